@@ -1,0 +1,3 @@
+cuda_found = false
+cuda_sources = files('absent.c')
+cuda_dep = declare_dependency()

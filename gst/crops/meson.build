@@ -1,0 +1,19 @@
+crops_lib = shared_library('gstcrops-1.0', ops_sources, cuda_sources,
+  include_directories: root_inc,
+  link_whole: ops_libs,
+  dependencies: [gst_dep, ops_deps, cuda_dep],
+  version: '0.1.0',
+  install: true,
+)
+crops_dep = declare_dependency(link_with: crops_lib, include_directories: root_inc,
+  dependencies: gst_dep)
+
+install_headers('crops.h', subdir: 'gstreamer-1.0/gst/crops')
+import('pkgconfig').generate(
+  name: 'GStreamer crops library',
+  description: 'Typed access to the crops that cudacropresize attaches to buffers',
+  filebase: 'gstreamer-crops-1.0',
+  subdirs: 'gstreamer-1.0',
+  requires: 'gstreamer-1.0',
+  libraries: ['-L${libdir}', '-lgstcrops-1.0'],
+)

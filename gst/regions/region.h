@@ -1,0 +1,30 @@
+/* A frame's regions, whichever metadata or file they came from. */
+#pragma once
+
+#include <glib.h>
+
+#include "ops/types.h"
+
+typedef struct {
+  CcrBox box;                  /* in frame pixels, unrotated; may hold anything, even NaN */
+  double angle;                /* clockwise radians about the centre */
+  GQuark label;                /* or 0 */
+  double confidence;           /* or NaN */
+  gint64 track;                /* or -1 */
+  guint first_point, n_points; /* in its list's `points` */
+} CcrRegion;
+
+/* Made once and cleared for each frame, so that a steady stream allocates nothing. */
+typedef struct {
+  GArray *regions; /* of CcrRegion */
+  GArray *points;  /* of CcrPoint, in frame pixels */
+} CcrRegionList;
+
+CcrRegionList *ccr_region_list_new (void);
+void ccr_region_list_free (CcrRegionList *list);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CcrRegionList, ccr_region_list_free)
+
+void ccr_region_list_clear (CcrRegionList *list);
+
+/* Appends a region with this box and nothing else known. Valid until the next append. */
+CcrRegion *ccr_region_list_add (CcrRegionList *list, const CcrBox *box);

@@ -1,0 +1,88 @@
+/* The one table of functions that a back end fills. */
+#pragma once
+
+#include "ops/error.h"
+#include "ops/jobs.h"
+
+typedef enum {
+  CCR_HOST,
+  CCR_DEVICE,
+} CcrPlace;
+
+/* What a back end's open() returned, and the events and convolutions made on it. Each back end
+ * casts these to types of its own. */
+typedef struct CcrDevice CcrDevice;
+typedef struct CcrEvent CcrEvent;
+typedef struct CcrKernel CcrKernel;
+
+typedef enum {
+  CCR_WORK_STREAM,
+  CCR_DOWNLOAD_STREAM,
+} CcrStreamRole;
+
+typedef struct {
+  gint device_id;  /* -1 chooses */
+  guint n_threads; /* 0 chooses */
+} CcrDeviceParams;
+
+/* `rows` runs of `row_bytes`, between any two of the host and the process's devices. */
+typedef struct {
+  void *to;
+  const void *from;
+  gsize to_stride_bytes, from_stride_bytes, row_bytes, rows;
+} CcrCopy;
+
+typedef struct {
+  const char *name;
+
+  CcrDevice *(*open) (const CcrDeviceParams *params, GError **error);
+  void (*close) (CcrDevice *device);
+
+  /* Every call below lies between these two, which nest. Either may be NULL. */
+  void (*enter) (CcrDevice *device);
+  void (*leave) (CcrDevice *device);
+
+  /* Aligned to 256 bytes. Host memory is page-locked where there is a device of its own. */
+  void *(*alloc) (CcrDevice *device, CcrPlace place, gsize bytes, GError **error);
+  void (*free) (CcrDevice *device, CcrPlace place, void *data);
+
+  /* Work is queued on the work stream, by one thread at a time. A back end without streams has
+   * finished it on return. */
+  gsize (*crop_scratch_bytes) (gint count); /* NULL for none */
+  gboolean (*crop) (CcrDevice *device, const CcrCropJob *job, GError **error);
+  gboolean (*crop_sampled) (CcrDevice *device, const CcrSampledJob *job, GError **error);
+  gboolean (*to_float16) (CcrDevice *device, void *to, const float *from, gsize count,
+                          GError **error);
+
+  /* Loads what convolution needs, or says what is missing. NULL if nothing can be. */
+  gboolean (*conv_load) (CcrDevice *device, GError **error);
+  /* Chooses the algorithm for a shape, which may block for seconds. */
+  CcrKernel *(*conv_new) (CcrDevice *device, const CcrConvShape *shape, gsize scratch_limit_bytes,
+                          gsize *scratch_bytes, GError **error);
+  gboolean (*conv_run) (CcrDevice *device, CcrKernel *kernel, const CcrConvJob *job,
+                        GError **error);
+  void (*conv_free) (CcrDevice *device, CcrKernel *kernel);
+  /* What one tap of crop_sampled() costs, in positions of a whole convolution. 0 where that
+   * depends on the device and the shape, so that both must be timed. */
+  double sampled_tap_cost;
+
+  /* The rest is for a device with memory and streams of its own; otherwise it is all zero, and a
+   * tensor's two sides are the same bytes. Any thread may call these. */
+  gboolean has_device_memory;
+  gint (*device_id) (CcrDevice *device);
+  gpointer (*stream) (CcrDevice *device, CcrStreamRole role);
+  gboolean (*copy) (CcrDevice *device, const CcrCopy *copy, gpointer stream, GError **error);
+  gboolean (*gather) (CcrDevice *device, const CcrGatherJob *job, GError **error);
+  gboolean (*stream_finish) (CcrDevice *device, gpointer stream, GError **error);
+  gboolean (*stream_wait) (CcrDevice *device, gpointer stream, CcrEvent *event, GError **error);
+  CcrEvent *(*event_new) (CcrDevice *device, GError **error);
+  void (*event_free) (CcrDevice *device, CcrEvent *event);
+  gboolean (*event_record) (CcrDevice *device, CcrEvent *event, gpointer stream, GError **error);
+  gboolean (*event_finish) (CcrDevice *device, CcrEvent *event, GError **error);
+  gboolean (*event_is_done) (CcrDevice *device, CcrEvent *event);
+} CcrBackend;
+
+/* The process's tables, which a test may overwrite entries of while no context uses them. In a
+ * build without CUDA, the CUDA table's open() fails and says so. */
+CcrBackend *ccr_cpu_backend (void);
+CcrBackend *ccr_cuda_backend (void);

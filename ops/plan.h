@@ -1,0 +1,62 @@
+/* Strings the ops together for a frame. One thread at a time. */
+#pragma once
+
+#include "ops/chain.h"
+#include "ops/geometry.h"
+#include "ops/tensor.h"
+
+typedef enum {
+  CCR_CONV_AUTO,
+  CCR_CONV_WHOLE,
+  CCR_CONV_SAMPLED,
+} CcrConvMethod;
+
+/* Where a frame's planes are. */
+typedef enum {
+  CCR_FRAME_PAGEABLE,
+  CCR_FRAME_PINNED,
+  CCR_FRAME_DEVICE,  /* in the context's own device memory, and ready */
+  CCR_FRAME_FOREIGN, /* likewise, but of another CUDA context */
+} CcrFramePlace;
+
+typedef struct {
+  CcrSampling sampling;
+  CcrNormalization normalization;
+  CcrDataType type;
+  CcrLayout layout;
+  gint batch_multiple; /* zero rows pad a batch to a multiple of this; 0 is 1 */
+  guint64 max_bytes;   /* of the batches alive at once; 0 for no bound */
+  CcrChain *chain;     /* or NULL; the plan takes a reference */
+  CcrConvMethod method;
+} CcrPlanParams;
+
+/* The crops wanted from one frame. */
+typedef struct {
+  const CcrFrame *frame;
+  CcrFramePlace place;
+  const CcrWindow *windows; /* from ccr_place() */
+  gint count;               /* at least 1 */
+  float fill[3];            /* as in CcrCropJob */
+} CcrRequest;
+
+typedef struct CcrPlan CcrPlan;
+
+CcrPlan *ccr_plan_new (CcrContext *context, const CcrPlanParams *params, GError **error);
+void ccr_plan_free (CcrPlan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CcrPlan, ccr_plan_free)
+
+/* Channels of a crop. */
+gint ccr_plan_channels (const CcrPlan *plan);
+
+/* Does the start-up work for frames of this format and size, whose data is not read, and says
+ * what their crops are cut from. Blocks. Call it before the first run and when frames change. */
+gboolean ccr_plan_prepare (CcrPlan *plan, const CcrFrame *frame, CcrFramePlace place,
+                           CcrSource *source, GError **error);
+
+/* Queues the work and returns the batch, which may still be in flight. */
+CcrTensor *ccr_plan_run (CcrPlan *plan, const CcrRequest *request, GError **error);
+
+/* Blocks until the last run, even a failed one, has finished reading its frame. */
+gboolean ccr_plan_release_frame (CcrPlan *plan, GError **error);
+
+gsize ccr_plan_workspace_bytes (const CcrPlan *plan);

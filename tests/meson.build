@@ -1,0 +1,9 @@
+# A program's name says how it is run: test-* once, backend-test-* once for each back end, and
+# cuda-test-* on the GPU alone.
+test_deps = [crops_dep, gst_check_dep, gst_base_dep, gst_video_dep, gst_app_dep, m_dep]
+subdir('support')
+foreach folder : ['unit', 'element', 'regions', 'output', 'onnx', 'endurance', 'fuzz', 'bench']
+  if fs.exists(folder / 'meson.build')
+    subdir(folder)
+  endif
+endforeach
