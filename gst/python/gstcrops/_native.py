@@ -1,0 +1,204 @@
+"""libgstcrops and GStreamer through ctypes. Nothing is loaded until it is needed."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import threading
+from ctypes import (
+    POINTER,
+    Structure,
+    byref,
+    c_char_p,
+    c_double,
+    c_int,
+    c_int64,
+    c_size_t,
+    c_uint,
+    c_uint64,
+    c_void_p,
+)
+from pathlib import Path
+from typing import Any
+
+from ._errors import Error
+
+LIBRARY = "libgstcrops-1.0.so.0"
+PLUGIN = "gstreamer-1.0/libgstcudacropresize.so"
+CLOCK_TIME_NONE = 2**64 - 1
+
+
+class GError(Structure):
+    _fields_ = (("domain", c_uint), ("code", c_int), ("message", c_char_p))
+
+
+class GValue(Structure):
+    _fields_ = (("type", c_size_t), ("data", c_uint64 * 2))
+
+
+class MiniObject(Structure):
+    _fields_ = (
+        ("type", c_size_t),
+        ("counts_and_flags", c_int * 3),
+        ("functions", c_void_p * 3),
+        ("private_count", c_uint),
+        ("private_pointer", c_void_p),
+    )
+
+
+class BufferHead(Structure):
+    _fields_ = (("object", MiniObject), ("pool", c_void_p), ("pts", c_uint64))
+
+
+class MessageHead(Structure):
+    _fields_ = (
+        ("object", MiniObject),
+        ("type", c_int),
+        ("timestamp", c_uint64),
+        ("source", c_void_p),
+    )
+
+
+class CropsInfo(Structure):
+    _fields_ = (
+        ("tensor_id", c_char_p),
+        ("count", c_uint),
+        ("dims", c_size_t * 4),
+        ("channels", c_uint),
+        ("height", c_uint),
+        ("width", c_uint),
+        ("data_type", c_int),
+        ("layout", c_int),
+        ("color", c_int),
+        ("features", c_int),
+        ("mean", c_double * 3),
+        ("std", c_double * 3),
+        ("frame_width", c_uint),
+        ("frame_height", c_uint),
+        ("device_id", c_int),
+    )
+
+
+class CropsRow(Structure):
+    _fields_ = (
+        ("region", c_uint),
+        ("label", c_char_p),
+        ("confidence", c_double),
+        ("track", c_int64),
+        ("box", c_double * 4),
+        ("transform", c_double * 9),
+    )
+
+
+# The result, then the arguments; of a variadic function, the fixed ones.
+_SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "ccr_loan_device": (c_void_p, c_void_p, c_void_p, c_void_p),
+    "ccr_loan_host": (c_void_p, c_void_p, c_void_p),
+    "ccr_loan_init": (None, c_void_p),
+    "g_error_free": (None, c_void_p),
+    "g_free": (None, c_void_p),
+    "g_object_get": (None, c_void_p, c_char_p),
+    "g_signal_emit_by_name": (None, c_void_p, c_char_p),
+    "g_value_dup_object": (c_void_p, c_void_p),
+    "g_value_unset": (None, c_void_p),
+    "gst_bin_get_by_name": (c_void_p, c_void_p, c_char_p),
+    "gst_bin_iterate_all_by_element_factory_name": (c_void_p, c_void_p, c_char_p),
+    "gst_bus_timed_pop_filtered": (c_void_p, c_void_p, c_uint64, c_int),
+    "gst_crops_from_buffer": (c_void_p, c_void_p, c_char_p),
+    "gst_crops_get_info": (POINTER(CropsInfo), c_void_p),
+    "gst_crops_get_row": (POINTER(CropsRow), c_void_p, c_uint),
+    "gst_crops_unref": (None, c_void_p),
+    "gst_element_get_bus": (c_void_p, c_void_p),
+    "gst_element_set_state": (c_int, c_void_p, c_int),
+    "gst_init_check": (c_int, c_void_p, c_void_p, c_void_p),
+    "gst_iterator_free": (None, c_void_p),
+    "gst_iterator_next": (c_int, c_void_p, c_void_p),
+    "gst_message_parse_error": (None, c_void_p, c_void_p, c_void_p),
+    "gst_message_parse_warning": (None, c_void_p, c_void_p, c_void_p),
+    "gst_mini_object_unref": (None, c_void_p),
+    "gst_object_get_name": (c_void_p, c_void_p),
+    "gst_object_ref_sink": (c_void_p, c_void_p),
+    "gst_object_unref": (None, c_void_p),
+    "gst_parse_launch_full": (c_void_p, c_char_p, c_void_p, c_int, c_void_p),
+    "gst_plugin_load_file": (c_void_p, c_char_p, c_void_p),
+    "gst_sample_get_buffer": (c_void_p, c_void_p),
+    "gst_structure_free": (None, c_void_p),
+    "gst_structure_get_value": (c_void_p, c_void_p, c_char_p),
+    "gst_structure_n_fields": (c_int, c_void_p),
+    "gst_structure_nth_field_name": (c_char_p, c_void_p, c_uint),
+    "gst_value_serialize": (c_void_p, c_void_p),
+}
+
+_lock = threading.Lock()
+_library: ctypes.CDLL | None = None
+
+
+def library() -> ctypes.CDLL:
+    """libgstcrops, through which the GStreamer and GLib that it links are reached too."""
+    global _library
+    if _library is None:
+        with _lock:
+            if _library is None:
+                _library = _open()
+    return _library
+
+
+def register() -> None:
+    """Starts GStreamer, and shows it the plugin that pip installed with this package.
+
+    `read()` does so itself. Call it before you build a pipeline with PyGObject.
+    """
+    library()
+
+
+def _open() -> ctypes.CDLL:
+    bundle = Path(__file__).parent / "lib"
+    bundled = (bundle / LIBRARY).exists()
+    try:
+        lib = ctypes.CDLL(str(bundle / LIBRARY) if bundled else LIBRARY)
+    except OSError as cause:
+        raise Error(
+            f"{cause}; install cudacropresize, or put the folder of {LIBRARY} on LD_LIBRARY_PATH"
+        ) from cause
+    for name, (result, *arguments) in _SIGNATURES.items():
+        function = getattr(lib, name)
+        function.restype, function.argtypes = result, arguments
+
+    api = ctypes.pythonapi
+    capsule_api = (api.PyCapsule_New, api.PyCapsule_IsValid, api.PyCapsule_GetPointer)
+    lib.ccr_loan_init((c_void_p * 3)(*(ctypes.cast(entry, c_void_p) for entry in capsule_api)))
+    # Unlike the others, this one runs with Python's lock held.
+    to_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, c_int)
+    vars(lib)["ccr_loan_to_capsule"] = to_capsule(("ccr_loan_to_capsule", lib))
+
+    error = c_void_p()
+    if not lib.gst_init_check(None, None, byref(error)):
+        raise Error(f"GStreamer did not start: {take_error(lib, error)}")
+    if bundled:
+        plugin = lib.gst_plugin_load_file(os.fsencode(bundle / PLUGIN), byref(error))
+        if not plugin:
+            raise Error(f"{take_error(lib, error)}; install gstcrops again")
+        lib.gst_object_unref(plugin)
+    return lib
+
+
+def text(raw: bytes) -> str:
+    return raw.decode(errors="replace")
+
+
+def take_string(lib: ctypes.CDLL, address: int | None) -> str:
+    """Reads a string that GLib allocated, and frees it."""
+    if not address:
+        return ""
+    result = text(ctypes.string_at(address))
+    lib.g_free(address)
+    return result
+
+
+def take_error(lib: ctypes.CDLL, error: c_void_p) -> str:
+    """Reads a GError's message, and frees it."""
+    if not error.value:
+        return "no reason was given"
+    message = text(GError.from_address(error.value).message)
+    lib.g_error_free(error)
+    return message
