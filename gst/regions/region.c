@@ -9,6 +9,7 @@ ccr_region_list_new (void)
 
   list->regions = g_array_new (FALSE, FALSE, sizeof (CcrRegion));
   list->points = g_array_new (FALSE, FALSE, sizeof (CcrPoint));
+  list->scratch = g_array_new (FALSE, FALSE, sizeof (guint));
   return list;
 }
 
@@ -17,6 +18,7 @@ ccr_region_list_free (CcrRegionList *list)
 {
   g_array_unref (list->regions);
   g_array_unref (list->points);
+  g_array_unref (list->scratch);
   g_free (list);
 }
 

@@ -5,6 +5,9 @@
 
 #include "ops/types.h"
 
+/* For each region. Dense face meshes have about 500. */
+#define CCR_MAX_POINTS 1024
+
 typedef struct {
   CcrBox box;                  /* in frame pixels, unrotated; may hold anything, even NaN */
   double angle;                /* clockwise radians about the centre */
@@ -18,6 +21,7 @@ typedef struct {
 typedef struct {
   GArray *regions; /* of CcrRegion */
   GArray *points;  /* of CcrPoint, in frame pixels */
+  GArray *scratch; /* of guint, for whoever fills the list */
 } CcrRegionList;
 
 CcrRegionList *ccr_region_list_new (void);
@@ -28,3 +32,12 @@ void ccr_region_list_clear (CcrRegionList *list);
 
 /* Appends a region with this box and nothing else known. Valid until the next append. */
 CcrRegion *ccr_region_list_add (CcrRegionList *list, const CcrBox *box);
+
+/* Producers spell "no label" as 0 or as the empty string; a region has 0 for both. */
+static inline GQuark
+ccr_label_or_none (GQuark label)
+{
+  const char *text = g_quark_to_string (label);
+
+  return text != NULL && text[0] != '\0' ? label : 0;
+}

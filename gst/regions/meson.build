@@ -1,0 +1,28 @@
+regions_sources = files('meta.c', 'region.c', 'roi.c', 'twins.c')
+regions_deps = [crops_dep, gst_video_dep, json_dep, m_dep]
+
+if gst_dep.version().version_compare('>= 1.26')
+  regions_sources += files('fields-string.c')
+else
+  regions_sources += files('fields-quark.c')
+endif
+
+if not gst_analytics_dep.found()
+  regions_sources += files('analytics-absent.c')
+else
+  regions_deps += gst_analytics_dep
+  if gst_analytics_dep.version().version_compare('>= 1.26')
+    regions_sources += files('analytics.c', 'oriented.c')
+  else
+    regions_sources += files('analytics.c', 'oriented-absent.c')
+  endif
+endif
+
+# A library, so that tests can read and write regions as the elements do.
+regions_lib = static_library('regions', regions_sources,
+  dependencies: regions_deps,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+regions_dep = declare_dependency(link_with: regions_lib, dependencies: regions_deps)
+plugin_deps += regions_dep

@@ -1,0 +1,13 @@
+/* One region as a GstVideoRegionOfInterestMeta. meta.h gives the layout of its parameters. */
+#pragma once
+
+#include <gst/video/video.h>
+
+#include "gst/regions/region.h"
+
+void ccr_roi_read (CcrRegionList *list, const GstVideoRegionOfInterestMeta *roi, gint width,
+                   gint height);
+
+/* `region` is one of `list`'s. The buffer owns the result. */
+GstVideoRegionOfInterestMeta *ccr_roi_write (const CcrRegionList *list, const CcrRegion *region,
+                                             GstBuffer *buffer, gint width, gint height);
