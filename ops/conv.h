@@ -43,3 +43,7 @@ gsize ccr_conv_scratch_bytes (const CcrConv *conv);
 /* Queues y = activation (alpha · conv (x) + bias + beta · y). All three are at the device. */
 gboolean ccr_conv_forward (CcrConv *conv, const void *x, void *y, float alpha, float beta,
                            void *scratch, GError **error);
+
+/* A bias, copied and uploaded. */
+CcrTensor *ccr_conv_load_bias (CcrContext *context, const float *bias, gint channels,
+                               GError **error);

@@ -1,6 +1,6 @@
 # Each folder adds static libraries, which libgstcrops links whole.
 ops_libs = []
-ops_deps = [glib_dep, m_dep]
+ops_deps = [glib_dep, m_dep, dependency('threads')]
 foreach folder : ['cpu', 'onnx']
   if fs.exists(folder / 'meson.build')
     subdir(folder)
@@ -8,6 +8,20 @@ foreach folder : ['cpu', 'onnx']
 endforeach
 
 ops_sources = files(
+  'align.c',
+  'block.c',
   'chain.c',
+  'context.c',
+  'conv.c',
+  'cost.c',
+  'coverage.c',
+  'crop.c',
   'error.c',
+  'geometry.c',
+  'network.c',
+  'plan.c',
+  'recycler.c',
+  'tensor.c',
+  'upload.c',
+  'workspace.c',
 )

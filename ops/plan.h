@@ -48,6 +48,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CcrPlan, ccr_plan_free)
 /* Channels of a crop. */
 gint ccr_plan_channels (const CcrPlan *plan);
 
+/* The batch that this many crops make, without its data. */
+CcrMap ccr_plan_batch (const CcrPlan *plan, gint count);
+
 /* Does the start-up work for frames of this format and size, whose data is not read, and says
  * what their crops are cut from. Blocks. Call it before the first run and when frames change. */
 gboolean ccr_plan_prepare (CcrPlan *plan, const CcrFrame *frame, CcrFramePlace place,

@@ -45,7 +45,7 @@ CcrDataType ccr_tensor_type (const CcrTensor *tensor, CcrPlace place);
 gsize ccr_tensor_bytes (const CcrTensor *tensor, CcrPlace place);
 
 /* Returns the tensor's bytes at `place`, copying first if that side is stale.
- * Blocks only for CCR_HOST. Valid until the next write or the last unref. */
+ * Blocks only for CCR_HOST and for a stale mirror. Valid until the next write or the last unref. */
 const void *ccr_tensor_read (CcrTensor *tensor, CcrPlace place, GError **error);
 
 /* Returns the bytes at `place` for the caller to overwrite, all of them; the other side becomes

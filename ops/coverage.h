@@ -1,0 +1,16 @@
+/* Works out which parts of a frame a batch reads, so that only those are sent. */
+#pragma once
+
+#include <glib.h>
+
+#include "ops/jobs.h"
+
+/* Covers all of the frame. */
+void ccr_coverage_of_frame (CcrCoverage *coverage, const CcrFrame *frame);
+
+/* Covers what the windows read: of the frame, or of the map that `conv` makes of it. */
+void ccr_coverage_of_windows (CcrCoverage *coverage, const CcrFrame *frame,
+                              const CcrConvShape *conv, const CcrWindow *windows, gint count);
+
+/* Takes the leftmost run of tiles out of a band's mask, which must not be empty. */
+void ccr_coverage_pop_run (guint64 *mask, gint *first, gint *count);

@@ -1,0 +1,21 @@
+/* Brings the parts of a frame that crops read to a device with memory of its own. */
+#pragma once
+
+#include "ops/plan.h"
+
+typedef struct CcrUploader CcrUploader;
+
+/* The context must outlive it. */
+CcrUploader *ccr_uploader_new (CcrContext *context);
+void ccr_uploader_free (CcrUploader *uploader);
+
+/* Allocates what such a frame needs, if that is more than it has. */
+gboolean ccr_uploader_reserve (CcrUploader *uploader, const CcrFrame *frame, CcrFramePlace place,
+                               GError **error);
+
+/* Queues the transfer and describes the result in `at_device`, valid until the next one. */
+gboolean ccr_uploader_send (CcrUploader *uploader, const CcrFrame *frame, CcrFramePlace place,
+                            const CcrCoverage *coverage, CcrFrame *at_device, GError **error);
+
+/* Blocks until the device no longer reads the last frame sent. */
+gboolean ccr_uploader_release (CcrUploader *uploader, GError **error);
