@@ -1,2 +1,5 @@
-support_lib = static_library('support', 'backend.c', dependencies: test_deps)
+support_lib = static_library('support', 'backend.c', 'compare.c', 'frame.c', 'reference-crop.c',
+  'reference-place.c', 'reference-settings.c', 'region.c', 'stage.c',
+  dependencies: test_deps,
+)
 test_deps += declare_dependency(link_with: support_lib)
