@@ -1,5 +1,8 @@
 regions_sources = files('meta.c', 'region.c', 'roi.c', 'twins.c')
-regions_deps = [crops_dep, gst_video_dep, json_dep, m_dep]
+regions_deps = [crops_dep, gst_video_dep, dependency('gio-2.0'), json_dep, m_dep]
+
+subdir('files')
+regions_sources += detection_file_sources
 
 if gst_dep.version().version_compare('>= 1.26')
   regions_sources += files('fields-string.c')

@@ -1,0 +1,63 @@
+/* The detections of a whole video, read from a file or a folder and held in memory. */
+#pragma once
+
+#include "gst/regions/region.h"
+
+#define CCR_MAX_FILE_BYTES ((guint64) 4 << 30)
+#define CCR_MAX_LINE_BYTES (4u << 20) /* also of a JSON record or a CSV row on several lines */
+#define CCR_MAX_JSON_DEPTH 64
+#define CCR_MAX_COLUMNS 4096
+#define CCR_MAX_ROWS 20000000
+#define CCR_MAX_ROWS_PER_FRAME 100000
+#define CCR_MAX_FILE_POINTS 100000000
+#define CCR_MAX_LABELS 100000 /* distinct ones; each becomes a quark, which is never freed */
+#define CCR_MAX_LABEL_BYTES 256
+
+typedef enum {
+  CCR_FORMAT_AUTO,
+  CCR_FORMAT_MOT,
+  CCR_FORMAT_CSV,
+  CCR_FORMAT_DLSTREAMER,
+  CCR_FORMAT_YOLO,
+  CCR_FORMAT_YOLO_POSE,
+  CCR_FORMAT_SSD,
+} CcrFormat;
+
+typedef enum {
+  CCR_IN_PIXELS,
+  CCR_IN_FRACTIONS,
+  CCR_IN_CORNER_FRACTIONS, /* an oriented box, known by its four points alone */
+} CcrUnits;
+
+typedef struct {
+  gint64 when; /* the frame's number in the file, or its stream time in nanoseconds */
+  CcrUnits units;
+  CcrRegion region;
+} CcrRow;
+
+typedef struct {
+  CcrFormat format;    /* never auto */
+  gint64 first_frame;  /* the file's number for the video's first frame */
+  GArray *rows;        /* of CcrRow, by `when` and then in the file's order */
+  GArray *points;      /* of CcrPoint, in their row's units */
+  GPtrArray *warnings; /* sentences for the user */
+} CcrDetections;
+
+/* A `first_frame` below 0 leaves it to the format. Blocks on the file. An error is a sentence that
+ * starts with the file's name and, where there is one, the line. */
+CcrDetections *ccr_detections_read (const char *path, CcrFormat format, gint64 first_frame,
+                                    GError **error);
+void ccr_detections_free (CcrDetections *detections);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CcrDetections, ccr_detections_free)
+
+/* Whether rows carry stream times instead of frame numbers. */
+static inline gboolean
+ccr_detections_are_timed (const CcrDetections *detections)
+{
+  return detections->format == CCR_FORMAT_DLSTREAMER;
+}
+
+/* Appends the regions whose `when` is the nearest to the given one, if it is within `tolerance`,
+ * in the pixels of a frame of that size. */
+void ccr_detections_get (const CcrDetections *detections, gint64 when, gint64 tolerance, gint width,
+                         gint height, CcrRegionList *list);
