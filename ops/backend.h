@@ -70,6 +70,7 @@ typedef struct {
    * tensor's two sides are the same bytes. Any thread may call these. */
   gboolean has_device_memory;
   gint (*device_id) (CcrDevice *device);
+  gpointer (*native_context) (CcrDevice *device); /* a CUcontext, valid until the process ends */
   gpointer (*stream) (CcrDevice *device, CcrStreamRole role);
   gboolean (*copy) (CcrDevice *device, const CcrCopy *copy, gpointer stream, GError **error);
   gboolean (*gather) (CcrDevice *device, const CcrGatherJob *job, GError **error);
@@ -84,5 +85,5 @@ typedef struct {
 
 /* The process's tables, which a test may overwrite entries of while no context uses them. In a
  * build without CUDA, the CUDA table's open() fails and says so. */
-CcrBackend *ccr_cpu_backend (void);
+__attribute__ ((visibility ("default"))) CcrBackend *ccr_cpu_backend (void);
 CcrBackend *ccr_cuda_backend (void);

@@ -1,4 +1,9 @@
-crops_lib = shared_library('gstcrops-1.0', ops_sources, cuda_sources,
+crops_sources = files('crops.c', 'memory.c', 'meta.c', '../python/dlpack.c')
+
+# Never unloaded: it registers types, and its threads and memory may outlive whoever opened it.
+crops_lib = shared_library('gstcrops-1.0', crops_sources, ops_sources, cuda_sources,
+  link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'symbols.map', '-Wl,-z,nodelete'],
+  link_depends: 'symbols.map',
   include_directories: root_inc,
   link_whole: ops_libs,
   dependencies: [gst_dep, ops_deps, cuda_dep],

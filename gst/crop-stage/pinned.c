@@ -1,0 +1,196 @@
+#include "gst/crop-stage/pinned.h"
+
+#include <gst/video/video.h>
+#include <string.h>
+
+#include "ops/recycler.h"
+
+#define BLOCK_ALIGN_MASK 255
+
+typedef struct {
+  GstMemory parent;
+  CcrBlock *block; /* its parent's, if it has one */
+} PinnedMemory;
+
+#define CCR_TYPE_PINNED_ALLOCATOR (ccr_pinned_allocator_get_type ())
+G_DECLARE_FINAL_TYPE (CcrPinnedAllocator, ccr_pinned_allocator, CCR, PINNED_ALLOCATOR, GstAllocator)
+
+struct _CcrPinnedAllocator {
+  GstAllocator parent;
+  CcrRecycler *recycler;
+};
+
+G_DEFINE_TYPE (CcrPinnedAllocator, ccr_pinned_allocator, GST_TYPE_ALLOCATOR)
+
+static GstMemory *
+alloc_memory (GstAllocator *allocator, gsize size, GstAllocationParams *params)
+{
+  const gsize maxsize = params->prefix + size + params->padding;
+  CcrBlock *block =
+      params->align <= BLOCK_ALIGN_MASK
+          ? ccr_recycler_take (CCR_PINNED_ALLOCATOR (allocator)->recycler, maxsize, NULL)
+          : NULL;
+
+  if (block == NULL)
+    return gst_allocator_alloc (NULL, size, params);
+  if (params->flags & GST_MEMORY_FLAG_ZERO_PREFIXED)
+    memset (block->data, 0, params->prefix);
+  if (params->flags & GST_MEMORY_FLAG_ZERO_PADDED)
+    memset ((guint8 *) block->data + params->prefix + size, 0, params->padding);
+
+  PinnedMemory *memory = g_new (PinnedMemory, 1);
+  gst_memory_init (&memory->parent, params->flags, allocator, NULL, maxsize, params->align,
+                   params->prefix, size);
+  memory->block = block;
+  return &memory->parent;
+}
+
+static void
+free_memory (GstAllocator *allocator, GstMemory *memory)
+{
+  if (memory->parent == NULL)
+    ccr_recycler_give (CCR_PINNED_ALLOCATOR (allocator)->recycler,
+                       ((PinnedMemory *) memory)->block);
+  g_free (memory);
+}
+
+static gpointer
+map (GstMemory *memory, gsize maxsize, GstMapFlags flags)
+{
+  return ((PinnedMemory *) memory)->block->data;
+}
+
+static void
+unmap (GstMemory *memory)
+{
+}
+
+static GstMemory *
+share (GstMemory *memory, gssize offset, gssize size)
+{
+  PinnedMemory *part = g_new (PinnedMemory, 1);
+
+  gst_memory_init (&part->parent, GST_MEMORY_FLAG_READONLY, memory->allocator,
+                   memory->parent ? memory->parent : memory, memory->maxsize, memory->align,
+                   memory->offset + offset, size < 0 ? memory->size - offset : (gsize) size);
+  part->block = ((PinnedMemory *) memory)->block;
+  return &part->parent;
+}
+
+static void
+finalize (GObject *object)
+{
+  ccr_recycler_free (CCR_PINNED_ALLOCATOR (object)->recycler);
+  G_OBJECT_CLASS (ccr_pinned_allocator_parent_class)->finalize (object);
+}
+
+static void
+ccr_pinned_allocator_class_init (CcrPinnedAllocatorClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = finalize;
+  GST_ALLOCATOR_CLASS (klass)->alloc = alloc_memory;
+  GST_ALLOCATOR_CLASS (klass)->free = free_memory;
+}
+
+static void
+ccr_pinned_allocator_init (CcrPinnedAllocator *self)
+{
+  GstAllocator *allocator = GST_ALLOCATOR (self);
+
+  allocator->mem_type = "GstCropsPinnedMemory";
+  allocator->mem_map = map;
+  allocator->mem_unmap = unmap;
+  allocator->mem_share = share;
+}
+
+GstAllocator *
+ccr_pinned_allocator_new (CcrContext *context)
+{
+  CcrPinnedAllocator *self = g_object_new (CCR_TYPE_PINNED_ALLOCATOR, NULL);
+
+  self->recycler = ccr_recycler_new (context, CCR_HOST);
+  return gst_object_ref_sink (self);
+}
+
+void
+ccr_pinned_allocator_close (GstAllocator *allocator)
+{
+  ccr_recycler_close (CCR_PINNED_ALLOCATOR (allocator)->recycler);
+}
+
+gboolean
+ccr_pinned_memory_is_locked (GstMemory *memory)
+{
+  return CCR_IS_PINNED_ALLOCATOR (memory->allocator) && !((PinnedMemory *) memory)->block->pageable;
+}
+
+static gboolean
+is_plain_allocator (const GstAllocator *allocator)
+{
+  return allocator == NULL || g_strcmp0 (allocator->mem_type, GST_ALLOCATOR_SYSMEM) == 0;
+}
+
+static gboolean
+is_plain_pool (GstBufferPool *pool)
+{
+  if (pool == NULL)
+    return TRUE;
+
+  g_autoptr (GstStructure) config = gst_buffer_pool_get_config (pool);
+  GstAllocator *allocator = NULL;
+  gst_buffer_pool_config_get_allocator (config, &allocator, NULL);
+  return is_plain_allocator (allocator) && (G_OBJECT_TYPE (pool) == GST_TYPE_VIDEO_BUFFER_POOL ||
+                                            G_OBJECT_TYPE (pool) == GST_TYPE_BUFFER_POOL);
+}
+
+void
+ccr_query_remove_meta (GstQuery *query, GType api)
+{
+  for (guint index; gst_query_find_allocation_meta (query, api, &index);)
+    gst_query_remove_nth_allocation_meta (query, index);
+}
+
+void
+ccr_pinned_offer (GstAllocator *allocator, GstQuery *query)
+{
+  const gboolean has_pool = gst_query_get_n_allocation_pools (query) > 0;
+  const gboolean has_allocator = gst_query_get_n_allocation_params (query) > 0;
+  g_autoptr (GstBufferPool) their_pool = NULL;
+  g_autoptr (GstAllocator) their_allocator = NULL;
+  guint size = 0, min_buffers = 0, max_buffers = 0;
+  GstAllocationParams params;
+  GstVideoInfo info;
+  GstCaps *caps;
+
+  gst_query_parse_allocation (query, &caps, NULL);
+  gst_allocation_params_init (&params);
+  if (has_pool)
+    gst_query_parse_nth_allocation_pool (query, 0, &their_pool, &size, &min_buffers, &max_buffers);
+  if (has_allocator)
+    gst_query_parse_nth_allocation_param (query, 0, &their_allocator, &params);
+  if (caps == NULL || !gst_video_info_from_caps (&info, caps) ||
+      !gst_caps_features_is_equal (gst_caps_get_features (caps, 0),
+                                   GST_CAPS_FEATURES_MEMORY_SYSTEM_MEMORY) ||
+      !is_plain_pool (their_pool) || !is_plain_allocator (their_allocator))
+    return;
+
+  g_autoptr (GstBufferPool) pool = gst_video_buffer_pool_new ();
+  GstStructure *config = gst_buffer_pool_get_config (pool);
+  size = MAX (size, (guint) info.size);
+  gst_buffer_pool_config_set_params (config, caps, size, min_buffers, max_buffers);
+  gst_buffer_pool_config_set_allocator (config, allocator, &params);
+  if (!gst_buffer_pool_set_config (pool, config))
+    return;
+
+  if (has_pool)
+    gst_query_set_nth_allocation_pool (query, 0, pool, size, min_buffers, max_buffers);
+  else
+    gst_query_add_allocation_pool (query, pool, size, min_buffers, max_buffers);
+  /* Sources configure whichever pool they use with the first allocator. */
+  if (has_allocator)
+    gst_query_set_nth_allocation_param (query, 0, allocator, &params);
+  else
+    gst_query_add_allocation_param (query, allocator, &params);
+  /* Given GstVideoMeta, decoders push their own padded frames and leave the pool unused. */
+  ccr_query_remove_meta (query, GST_VIDEO_META_API_TYPE);
+}

@@ -1,0 +1,365 @@
+/* cudacropresize: crops, resizes and normalises every region of a frame, and attaches the batch as
+ * GstCropsMeta. The frame passes through untouched.
+ *
+ *   gst-launch-1.0 filesrc location=street.mp4 ! decodebin ! roiattach location=street.txt \
+ *     ! cudacropresize width=128 height=256 normalize=imagenet ! cropsink location=out */
+#include <gst/base/gstbasetransform.h>
+
+#include "gst/crop-stage/cropper.h"
+#include "gst/crop-stage/cuda-memory.h"
+#include "gst/crop-stage/frame.h"
+#include "gst/crops/crops-private.h"
+#include "gst/elements/elements.h"
+#include "ops/lock.h"
+
+G_DECLARE_FINAL_TYPE (GstCudaCropResize, gst_cuda_crop_resize, GST, CUDA_CROP_RESIZE,
+                      GstBaseTransform)
+
+struct _GstCudaCropResize {
+  GstBaseTransform parent;
+  GstCaps *refused; /* of the streaming thread */
+
+  /* Guards all below. Nothing is posted under it, as a bus handler may read or set a property. */
+  CcrLock lock;
+  CcrProperties properties;
+  GstContext *cuda_context; /* the pipeline's */
+  GstStructure *last_stats;
+
+  /* From start to stop, when the streaming thread needs no lock for the first two. */
+  CcrSettings *settings;
+  CcrCropper *cropper;
+  CcrSnapshot *snapshot;
+};
+
+G_DEFINE_TYPE (GstCudaCropResize, gst_cuda_crop_resize, GST_TYPE_BASE_TRANSFORM)
+GST_ELEMENT_REGISTER_DEFINE (cudacropresize, "cudacropresize", GST_RANK_NONE,
+                             gst_cuda_crop_resize_get_type ())
+
+#define PROP_STATS 1
+
+#define CAPS                                                                                       \
+  GST_STATIC_CAPS (GST_VIDEO_CAPS_MAKE (CCR_VIDEO_FORMATS) ";" GST_VIDEO_CAPS_MAKE_WITH_FEATURES ( \
+      CCR_CUDA_MEMORY_FEATURE, CCR_VIDEO_FORMATS))
+
+static GstStaticPadTemplate sink_template =
+    GST_STATIC_PAD_TEMPLATE ("sink", GST_PAD_SINK, GST_PAD_ALWAYS, CAPS);
+static GstStaticPadTemplate src_template =
+    GST_STATIC_PAD_TEMPLATE ("src", GST_PAD_SRC, GST_PAD_ALWAYS, CAPS);
+
+static void
+post_error (GstCudaCropResize *self, const GError *error, gboolean streaming)
+{
+  if (g_error_matches (error, CCR_ERROR, CCR_ERROR_NO_MEMORY))
+    GST_ELEMENT_ERROR (self, RESOURCE, NO_SPACE_LEFT, ("%s", error->message), (NULL));
+  else if (g_error_matches (error, CCR_ERROR, CCR_ERROR_UNAVAILABLE))
+    GST_ELEMENT_ERROR (self, RESOURCE, NOT_FOUND, ("%s", error->message), (NULL));
+  else if (g_error_matches (error, CCR_ERROR, CCR_ERROR_DEVICE))
+    GST_ELEMENT_ERROR (self, RESOURCE, FAILED, ("%s", error->message), (NULL));
+  else if (streaming)
+    GST_ELEMENT_ERROR (self, STREAM, FORMAT, ("%s", error->message), (NULL));
+  else
+    GST_ELEMENT_ERROR (self, RESOURCE, SETTINGS, ("%s", error->message), (NULL));
+}
+
+static gboolean
+change_property (GstCudaCropResize *self, GParamSpec *pspec, const GValue *value, GError **error)
+{
+  CCR_LOCK (&self->lock);
+  g_auto (GValue) previous = G_VALUE_INIT;
+
+  if (self->settings != NULL && !(pspec->flags & GST_PARAM_MUTABLE_PLAYING))
+    return ccr_fail (error, CCR_ERROR_INVALID, "%s changes only in the NULL and READY states",
+                     pspec->name);
+
+  ccr_properties_get (&self->properties, pspec, g_value_init (&previous, pspec->value_type));
+  ccr_properties_set (&self->properties, pspec, value);
+  if (self->settings == NULL)
+    return TRUE;
+
+  CcrSnapshot *snapshot = ccr_snapshot_new (&self->properties, self->settings, error);
+  if (snapshot == NULL) {
+    ccr_properties_set (&self->properties, pspec, &previous);
+    return FALSE;
+  }
+  ccr_snapshot_unref (self->snapshot);
+  self->snapshot = snapshot;
+  return TRUE;
+}
+
+static void
+set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (!change_property (GST_CUDA_CROP_RESIZE (object), pspec, value, &error))
+    GST_ELEMENT_WARNING (object, RESOURCE, SETTINGS, ("%s; keeping the last value", error->message),
+                         (NULL));
+}
+
+static void
+get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
+{
+  GstCudaCropResize *self = GST_CUDA_CROP_RESIZE (object);
+  CCR_LOCK (&self->lock);
+
+  if (id != PROP_STATS)
+    ccr_properties_get (&self->properties, pspec, value);
+  else if (self->cropper != NULL)
+    g_value_take_boxed (value, ccr_cropper_stats (self->cropper));
+  else
+    g_value_set_boxed (value, self->last_stats);
+}
+
+static GstContext *
+get_cuda_context (GstCudaCropResize *self)
+{
+  CCR_LOCK (&self->lock);
+  return self->cuda_context ? gst_context_ref (self->cuda_context) : NULL;
+}
+
+static void
+set_context (GstElement *element, GstContext *context)
+{
+  GstCudaCropResize *self = GST_CUDA_CROP_RESIZE (element);
+  const gint device_id = ccr_cuda_context_device (context);
+
+  GST_ELEMENT_CLASS (gst_cuda_crop_resize_parent_class)->set_context (element, context);
+
+  CCR_LOCK (&self->lock);
+  if (device_id >= 0 &&
+      (self->properties.cuda_device_id < 0 || self->properties.cuda_device_id == device_id))
+    gst_context_replace (&self->cuda_context, context);
+}
+
+/* Decoders ask for a context as they open, before anything links them to us, and make their own
+ * if the bin has none. Frames in the primary context need no copy, so that is announced first. */
+static void
+share_cuda_context (GstCudaCropResize *self)
+{
+  GstElement *element = GST_ELEMENT (self);
+  gint backend, device_id;
+
+  g_object_get (self, "backend", &backend, "cuda-device-id", &device_id, NULL);
+  if (backend == CCR_BACKEND_CPU)
+    return;
+
+  ccr_cuda_context_request (element);
+  g_autoptr (GstContext) given = get_cuda_context (self);
+  GstContext *primary = given ? NULL : ccr_cuda_context_new_primary (device_id);
+  if (primary != NULL) {
+    gst_element_set_context (element, primary);
+    gst_element_post_message (element, gst_message_new_have_context (GST_OBJECT (self), primary));
+  }
+}
+
+static GstStateChangeReturn
+change_state (GstElement *element, GstStateChange transition)
+{
+  GstCudaCropResize *self = GST_CUDA_CROP_RESIZE (element);
+
+  if (transition == GST_STATE_CHANGE_NULL_TO_READY) {
+    share_cuda_context (self);
+  } else if (transition == GST_STATE_CHANGE_READY_TO_NULL) {
+    CCR_LOCK (&self->lock);
+    gst_context_replace (&self->cuda_context, NULL);
+  }
+  return GST_ELEMENT_CLASS (gst_cuda_crop_resize_parent_class)->change_state (element, transition);
+}
+
+static gboolean
+query (GstBaseTransform *base, GstPadDirection direction, GstQuery *query)
+{
+  if (GST_QUERY_TYPE (query) == GST_QUERY_CONTEXT) {
+    g_autoptr (GstContext) context = get_cuda_context (GST_CUDA_CROP_RESIZE (base));
+    const gchar *type = NULL;
+
+    if (context != NULL && gst_query_parse_context_type (query, &type) &&
+        gst_context_has_context_type (context, type)) {
+      gst_query_set_context (query, context);
+      return TRUE;
+    }
+  }
+  return GST_BASE_TRANSFORM_CLASS (gst_cuda_crop_resize_parent_class)
+      ->query (base, direction, query);
+}
+
+static gboolean
+freeze_settings (GstCudaCropResize *self, const char **doubt, GError **error)
+{
+  CCR_LOCK (&self->lock);
+  g_autoptr (CcrSettings) settings = ccr_settings_new (&self->properties, error);
+
+  self->snapshot = settings ? ccr_snapshot_new (&self->properties, settings, error) : NULL;
+  if (self->snapshot == NULL)
+    return FALSE;
+  if (settings->device.device_id < 0 && self->cuda_context != NULL)
+    settings->device.device_id = ccr_cuda_context_device (self->cuda_context);
+  *doubt = ccr_settings_doubt (&self->properties, settings);
+  self->settings = g_steal_pointer (&settings);
+  return TRUE;
+}
+
+static gboolean
+stop (GstBaseTransform *base)
+{
+  GstCudaCropResize *self = GST_CUDA_CROP_RESIZE (base);
+  CCR_LOCK (&self->lock);
+
+  if (self->cropper != NULL) {
+    gst_structure_free (self->last_stats);
+    self->last_stats = ccr_cropper_stats (self->cropper);
+  }
+  gst_clear_caps (&self->refused);
+  g_clear_pointer (&self->cropper, ccr_cropper_free);
+  g_clear_pointer (&self->snapshot, ccr_snapshot_unref);
+  g_clear_pointer (&self->settings, ccr_settings_free);
+  return TRUE;
+}
+
+static gboolean
+start (GstBaseTransform *base)
+{
+  GstCudaCropResize *self = GST_CUDA_CROP_RESIZE (base);
+  g_autoptr (GError) error = NULL;
+  const char *doubt = NULL;
+  CcrCropper *cropper = freeze_settings (self, &doubt, &error)
+                            ? ccr_cropper_new (GST_ELEMENT (self), self->settings, &error)
+                            : NULL;
+
+  if (cropper == NULL) {
+    stop (base);
+    post_error (self, error, FALSE);
+    return FALSE;
+  }
+  if (doubt != NULL)
+    GST_ELEMENT_WARNING (self, RESOURCE, SETTINGS, ("%s", doubt), (NULL));
+
+  CCR_LOCK (&self->lock);
+  self->cropper = cropper;
+  return TRUE;
+}
+
+static gboolean
+set_caps (GstBaseTransform *base, GstCaps *caps, GstCaps *same)
+{
+  GstCudaCropResize *self = GST_CUDA_CROP_RESIZE (base);
+  g_autoptr (GError) error = NULL;
+
+  /* Caps that are refused come again with each buffer, but their error is posted once. */
+  if (self->refused != NULL && gst_caps_is_equal (self->refused, caps))
+    return FALSE;
+  gst_clear_caps (&self->refused);
+  if (ccr_cropper_set_caps (self->cropper, caps, &error))
+    return TRUE;
+  self->refused = gst_caps_ref (caps);
+  post_error (self, error, TRUE);
+  return FALSE;
+}
+
+static gboolean
+propose_allocation (GstBaseTransform *base, GstQuery *decided, GstQuery *query)
+{
+  /* Most sinks leave the query unanswered, which is no reason to offer nothing. */
+  GST_BASE_TRANSFORM_CLASS (gst_cuda_crop_resize_parent_class)
+      ->propose_allocation (base, decided, query);
+  ccr_cropper_propose_allocation (GST_CUDA_CROP_RESIZE (base)->cropper, query);
+  return TRUE;
+}
+
+static gboolean
+sink_event (GstBaseTransform *base, GstEvent *event)
+{
+  GstCudaCropResize *self = GST_CUDA_CROP_RESIZE (base);
+
+  if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP ||
+      GST_EVENT_TYPE (event) == GST_EVENT_STREAM_START)
+    ccr_cropper_flush (self->cropper);
+  return GST_BASE_TRANSFORM_CLASS (gst_cuda_crop_resize_parent_class)->sink_event (base, event);
+}
+
+static GstFlowReturn
+prepare_output_buffer (GstBaseTransform *base, GstBuffer *input, GstBuffer **output)
+{
+  *output = gst_buffer_is_writable (input)
+                ? input
+                : ccr_cropper_copy_buffer (GST_CUDA_CROP_RESIZE (base)->cropper, input);
+  return GST_FLOW_OK;
+}
+
+static CcrSnapshot *
+get_snapshot (GstCudaCropResize *self)
+{
+  CCR_LOCK (&self->lock);
+  return ccr_snapshot_ref (self->snapshot);
+}
+
+static GstFlowReturn
+transform_ip (GstBaseTransform *base, GstBuffer *buffer)
+{
+  GstCudaCropResize *self = GST_CUDA_CROP_RESIZE (base);
+  g_autoptr (CcrSnapshot) snapshot = get_snapshot (self);
+  g_autoptr (GError) error = NULL;
+
+  if (ccr_cropper_process (self->cropper, buffer, snapshot, &error))
+    return GST_FLOW_OK;
+  post_error (self, error, TRUE);
+  return GST_FLOW_ERROR;
+}
+
+static void
+finalize (GObject *object)
+{
+  GstCudaCropResize *self = GST_CUDA_CROP_RESIZE (object);
+
+  ccr_properties_clear (&self->properties);
+  gst_context_replace (&self->cuda_context, NULL);
+  gst_structure_free (self->last_stats);
+  ccr_lock_clear (&self->lock);
+  G_OBJECT_CLASS (gst_cuda_crop_resize_parent_class)->finalize (object);
+}
+
+static void
+gst_cuda_crop_resize_class_init (GstCudaCropResizeClass *klass)
+{
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+  GstElementClass *element_class = GST_ELEMENT_CLASS (klass);
+  GstBaseTransformClass *base_class = GST_BASE_TRANSFORM_CLASS (klass);
+
+  object_class->set_property = set_property;
+  object_class->get_property = get_property;
+  object_class->finalize = finalize;
+  ccr_properties_install (object_class, PROP_STATS);
+  g_object_class_install_property (
+      object_class, PROP_STATS,
+      g_param_spec_boxed ("stats", "Statistics", "The back end, and counts since the last start",
+                          GST_TYPE_STRUCTURE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+
+  element_class->set_context = set_context;
+  element_class->change_state = change_state;
+  gst_element_class_add_static_pad_template (element_class, &sink_template);
+  gst_element_class_add_static_pad_template (element_class, &src_template);
+  gst_element_class_set_static_metadata (
+      element_class, "Crop and resize regions", "Filter/Analyzer/Video",
+      "Attaches every region, cropped, resized and normalised, as one tensor", CCR_AUTHOR);
+
+  base_class->start = start;
+  base_class->stop = stop;
+  base_class->query = query;
+  base_class->set_caps = set_caps;
+  base_class->propose_allocation = propose_allocation;
+  base_class->sink_event = sink_event;
+  base_class->prepare_output_buffer = prepare_output_buffer;
+  base_class->transform_ip = transform_ip;
+
+  ccr_crops_meta_register ();
+}
+
+static void
+gst_cuda_crop_resize_init (GstCudaCropResize *self)
+{
+  ccr_lock_init (&self->lock);
+  ccr_properties_init (&self->properties, G_OBJECT_GET_CLASS (self));
+  self->last_stats = ccr_cropper_stats (NULL);
+  gst_base_transform_set_in_place (GST_BASE_TRANSFORM (self), TRUE);
+  gst_base_transform_set_gap_aware (GST_BASE_TRANSFORM (self), TRUE);
+}

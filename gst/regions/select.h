@@ -1,0 +1,34 @@
+/* Choosing among a frame's regions. */
+#pragma once
+
+#include "gst/regions/region.h"
+
+typedef struct {
+  GHashTable *labels; /* a set of quarks, or NULL for any */
+  double min_confidence;
+  guint min_width, min_height;
+  guint track_interval; /* in frames */
+} CcrSelection;
+
+/* Beyond this many, the track cropped longest ago is forgotten, and so is due again. */
+#define CCR_MAX_TRACKS 65536
+
+/* The tracks that were cropped within the interval. */
+typedef struct CcrTracks CcrTracks;
+
+CcrTracks *ccr_tracks_new (void);
+void ccr_tracks_free (CcrTracks *tracks);
+void ccr_tracks_clear (CcrTracks *tracks);
+
+/* Begins a frame: forgets the tracks that are due again. */
+void ccr_tracks_advance (CcrTracks *tracks, const CcrSelection *selection);
+
+/* Notes that a track, or -1 for none, is cropped in this frame. */
+void ccr_tracks_note (CcrTracks *tracks, const CcrSelection *selection, gint64 track);
+
+gboolean ccr_selection_accepts (const CcrSelection *selection, const CcrTracks *tracks,
+                                const CcrRegion *region);
+
+/* Cuts an array of guint, rising places in `list`, down to its `count` most confident, still
+ * rising. Regions without a confidence come last, and of equals the earlier first. */
+void ccr_select_most_confident (GArray *places, const CcrRegionList *list, guint count);
