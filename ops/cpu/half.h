@@ -1,8 +1,9 @@
 /* IEEE half precision in portable C, without branches so that loops over it vectorise. */
 #pragma once
 
-#include <stdint.h>
 #include <string.h>
+
+#include "ops/types.h"
 
 static inline uint32_t
 ccr_float_bits (float value)
@@ -50,4 +51,12 @@ ccr_float_to_half (float value)
 
   return (uint16_t) (ccr_select_bits (magnitude >= 0x47800000, large, finite) |
                      ((bits >> 16) & 0x8000));
+}
+
+/* Element i of an array of float32 or float16. */
+static inline float
+ccr_element (const void *data, CcrDataType type, size_t i)
+{
+  return type == CCR_FLOAT16 ? ccr_half_to_float (((const uint16_t *) data)[i])
+                             : ((const float *) data)[i];
 }

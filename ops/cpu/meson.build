@@ -1,7 +1,38 @@
-ops_libs += static_library('cpu', 'backend.c',
-  include_directories: root_inc,
-  dependencies: ops_deps,
-  gnu_symbol_visibility: 'hidden',
-  override_options: ['optimization=3'],
-  pic: true,
-)
+cpu_deps = [ops_deps, dependency('threads')]
+cpu_options = {
+  'include_directories': root_inc,
+  'dependencies': cpu_deps,
+  'gnu_symbol_visibility': 'hidden',
+  'override_options': get_option('optimization') == '2' ? ['optimization=3'] : [],
+  'pic': true,
+}
+# Lets loops with comparisons vectorise, and changes no result.
+cpu_args = ['-fno-trapping-math']
+# The row functions hold no taps, so their products may fuse.
+rows_args = cpu_args + ['-ffp-contract=fast']
+
+cpu_libs = [
+  static_library('cpu',
+    'arena.c',
+    'backend.c',
+    'cells.c',
+    'convolution.c',
+    'cut.c',
+    'picture.c',
+    'pool.c',
+    'sink.c',
+    'upright.c',
+    'warp.c',
+    'whole.c',
+    c_args: cpu_args,
+    kwargs: cpu_options,
+  ),
+  static_library('cpu-rows', 'rows.c', c_args: rows_args, kwargs: cpu_options),
+]
+if host_machine.cpu_family() == 'x86_64'
+  cpu_libs += static_library('cpu-avx2', 'avx2.c', 'avx2-io.c',
+    c_args: rows_args + ['-mavx2', '-mfma', '-mf16c'],
+    kwargs: cpu_options,
+  )
+endif
+ops_libs += cpu_libs

@@ -1,0 +1,341 @@
+/* The row functions that read frames and maps and write outputs, for AVX2, FMA and F16C. */
+#include <glib.h>
+#include <immintrin.h>
+
+#include "ops/cpu/half.h"
+#include "ops/cpu/rows.h"
+
+CCR_ALWAYS_INLINE __m256
+clip_levels (__m256 values)
+{
+  return _mm256_min_ps (_mm256_max_ps (values, _mm256_setzero_ps ()), _mm256_set1_ps (255.0F));
+}
+
+typedef struct {
+  __m256 m[3][4];
+  __m256i mask;
+} Colors;
+
+CCR_ALWAYS_INLINE void
+colors_init (Colors *colors, const CcrPixels *pixels)
+{
+  for (int c = 0; c < 3; c++)
+    for (int k = 0; k < 4; k++)
+      colors->m[c][k] = _mm256_set1_ps (pixels->matrix[c][k]);
+  colors->mask = _mm256_set1_epi32 (pixels->frame.sample_mask &
+                                    (pixels->frame.sample_bytes == 2 ? 0xffff : 0xff));
+}
+
+CCR_ALWAYS_INLINE void
+put_colors (CcrPlanes to, const Colors *colors, const __m256i words[3], bool gray)
+{
+  __m256 samples[3], rgb[3];
+
+  for (int c = 0; c < 3; c++)
+    samples[c] = _mm256_cvtepi32_ps (words[c] & colors->mask);
+  for (int c = 0; c < 3; c++) {
+    rgb[c] = colors->m[c][3];
+    for (int k = 0; k < 3; k++)
+      rgb[c] = _mm256_fmadd_ps (colors->m[c][k], samples[k], rgb[c]);
+    rgb[c] = clip_levels (rgb[c]);
+  }
+  if (gray) {
+    _mm256_storeu_ps (to.data,
+                      rgb[1] + CCR_LUMA_R * (rgb[0] - rgb[1]) + CCR_LUMA_B * (rgb[2] - rgb[1]));
+    return;
+  }
+  for (int c = 0; c < 3; c++)
+    _mm256_storeu_ps (ccr_plane (to, c), rgb[c]);
+}
+
+/* Gathers the 32 bits that start at each pixel, or that end its row. Components of one pixel that
+ * lie side by side share a gather. */
+static void
+convert_scattered (CcrPlanes to, const CcrPixels *pixels, const CcrSpots *spots)
+{
+  const CcrFrame *frame = &pixels->frame;
+  const __m256i lanes = _mm256_setr_epi32 (0, 1, 2, 3, 4, 5, 6, 7);
+  bool shares[3] = { false };
+  Colors colors;
+
+  colors_init (&colors, pixels);
+  for (int c = 1; c < 3; c++) {
+    CcrComponent moved = frame->components[c];
+    moved.offset_bytes = frame->components[c - 1].offset_bytes;
+    shares[c] = memcmp (&moved, &frame->components[c - 1], sizeof moved) == 0;
+  }
+
+  for (int32_t i = 0; i < spots->count; i += CCR_LANES) {
+    const __m256i x =
+        spots->xs ? _mm256_loadu_si256 ((const __m256i *) (spots->xs + i))
+                  : _mm256_min_epi32 (_mm256_add_epi32 (_mm256_set1_epi32 (spots->x + i), lanes),
+                                      _mm256_set1_epi32 (frame->width - 1));
+    const __m256i y = spots->ys ? _mm256_loadu_si256 ((const __m256i *) (spots->ys + i))
+                                : _mm256_set1_epi32 (spots->y);
+    __m256i words[3], word = _mm256_setzero_si256 ();
+
+#pragma GCC unroll 3
+    for (int c = 0; c < 3; c++) {
+      const CcrComponent *part = &frame->components[c];
+      const CcrPlane *plane = &frame->planes[part->plane];
+
+      if (!shares[c]) {
+        const __m256i wanted = _mm256_madd_epi16 (_mm256_srli_epi32 (x, part->x_shift),
+                                                  _mm256_set1_epi32 (part->step_bytes));
+        const __m256i column = _mm256_min_epi32 (wanted, _mm256_set1_epi32 (plane->row_bytes - 4));
+        const __m256i row = _mm256_mullo_epi32 (_mm256_srli_epi32 (y, part->y_shift),
+                                                _mm256_set1_epi32 (plane->stride_bytes));
+        word = _mm256_srlv_epi32 (
+            _mm256_i32gather_epi32 ((const int *) plane->data, _mm256_add_epi32 (row, column), 1),
+            _mm256_slli_epi32 (_mm256_sub_epi32 (wanted, column), 3));
+      }
+      words[c] = _mm256_srli_epi32 (word, 8 * part->offset_bytes);
+    }
+    put_colors (ccr_planes_from (to, i), &colors, words, pixels->gray);
+  }
+}
+
+CCR_ALWAYS_INLINE void
+convert_run (CcrPlanes to, const CcrPixels *pixels, int32_t x, int32_t y, int32_t count, bool gray)
+{
+  const uint8_t *from[3];
+  ptrdiff_t half[3];
+  __m256i shuffles[3];
+  Colors colors;
+
+  colors_init (&colors, pixels);
+  for (int c = 0; c < 3; c++) {
+    const CcrComponent *part = &pixels->frame.components[c];
+    from[c] = ccr_component_at (&pixels->frame, c, x, y);
+    half[c] = (ptrdiff_t) (4 >> part->x_shift) * part->step_bytes;
+    shuffles[c] =
+        _mm256_broadcastsi128_si256 (_mm_loadu_si128 ((const void *) pixels->shuffles[x & 1][c]));
+  }
+  for (int32_t i = 0; i < count; i += CCR_LANES) {
+    __m256i words[3];
+    for (int c = 0; c < 3; c++) {
+      words[c] = _mm256_shuffle_epi8 (
+          _mm256_loadu2_m128i ((const void *) (from[c] + half[c]), (const void *) from[c]),
+          shuffles[c]);
+      from[c] += 2 * half[c];
+    }
+    put_colors (ccr_planes_from (to, i), &colors, words, gray);
+  }
+}
+
+static void
+convert (CcrPlanes to, const CcrPixels *pixels, const CcrSpots *spots)
+{
+  if (!pixels->regular) {
+    ccr_portable_rows.convert (to, pixels, spots);
+    return;
+  }
+  if (spots->xs || spots->x > pixels->last_group_x) {
+    convert_scattered (to, pixels, spots);
+    return;
+  }
+
+  const int32_t safe = ccr_round_up (pixels->last_group_x - spots->x + 1, CCR_LANES);
+  if (pixels->gray)
+    convert_run (to, pixels, spots->x, spots->y, MIN (safe, spots->count), true);
+  else
+    convert_run (to, pixels, spots->x, spots->y, MIN (safe, spots->count), false);
+  if (safe < spots->count)
+    convert_scattered (ccr_planes_from (to, safe), pixels,
+                       &(CcrSpots){ .count = spots->count - safe, spots->x + safe, spots->y });
+}
+
+CCR_ALWAYS_INLINE __m256
+load_lanes (const void *from, CcrDataType type, size_t i)
+{
+  return type == CCR_FLOAT16
+             ? _mm256_cvtph_ps (_mm_loadu_si128 ((const void *) ((const uint16_t *) from + i)))
+             : _mm256_loadu_ps ((const float *) from + i);
+}
+
+static void
+load (CcrPlanes to, const void *from, size_t from_stride, CcrDataType type, int32_t count)
+{
+  if (count < CCR_LANES) {
+    ccr_portable_rows.load (to, from, from_stride, type, count);
+    return;
+  }
+  for (int32_t c = 0; c < to.count; c++) {
+    float *out = ccr_plane (to, c);
+    const int32_t last = count - CCR_LANES;
+
+    for (int32_t i = 0; i < last; i += CCR_LANES)
+      _mm256_storeu_ps (out + i, load_lanes (from, type, c * from_stride + i));
+    _mm256_storeu_ps (out + last, load_lanes (from, type, c * from_stride + last));
+  }
+}
+
+CCR_ALWAYS_INLINE void
+mix_vectors (float *to, bool add, const void *const *rows, CcrDataType type, const float *weights,
+             int32_t n_rows, size_t i, size_t vectors)
+{
+  __m256 sums[4] = { 0 };
+
+  for (int32_t k = 0; k < n_rows; k++)
+    for (size_t v = 0; v < vectors; v++)
+      sums[v] = _mm256_fmadd_ps (_mm256_set1_ps (weights[k]),
+                                 load_lanes (rows[k], type, i + v * CCR_LANES), sums[v]);
+  for (size_t v = 0; v < vectors; v++) {
+    float *out = to + i + v * CCR_LANES;
+    _mm256_storeu_ps (out, add ? _mm256_loadu_ps (out) + sums[v] : sums[v]);
+  }
+}
+
+CCR_ALWAYS_INLINE void
+mix_type (float *to, bool add, const void *const *rows, CcrDataType type, const float *weights,
+          int32_t n_rows, size_t count)
+{
+  const size_t block = (size_t) 4 * CCR_LANES;
+  size_t i = 0;
+
+  for (; i + block <= count; i += block)
+    mix_vectors (to, add, rows, type, weights, n_rows, i, 4);
+  for (; i + CCR_LANES <= count; i += CCR_LANES)
+    mix_vectors (to, add, rows, type, weights, n_rows, i, 1);
+  for (; i < count; i++) {
+    float sum = 0.0F;
+    for (int32_t k = 0; k < n_rows; k++)
+      sum += weights[k] * ccr_element (rows[k], type, i);
+    to[i] = add ? to[i] + sum : sum;
+  }
+}
+
+static void
+mix (float *to, bool add, const void *const *rows, CcrDataType type, const float *weights,
+     int32_t n_rows, size_t count)
+{
+  if (type == CCR_FLOAT16)
+    mix_type (to, add, rows, CCR_FLOAT16, weights, n_rows, count);
+  else
+    mix_type (to, add, rows, CCR_FLOAT32, weights, n_rows, count);
+}
+
+/* One plane of a store, with its constants in registers. */
+typedef struct {
+  const float *a, *b;
+  __m256 t, mean, std;
+  bool blends, levels;
+} Row;
+
+CCR_ALWAYS_INLINE Row
+row_of (const CcrStore *how, CcrPlanes a, const float *b, float t, int32_t c, bool levels)
+{
+  return (Row){ ccr_plane (a, c),
+                b ? b + (ptrdiff_t) c * a.stride : NULL,
+                _mm256_set1_ps (t),
+                _mm256_set1_ps (levels ? how->levels->mean[c] : 0.0F),
+                _mm256_set1_ps (levels ? how->levels->std[c] : 1.0F),
+                b != NULL,
+                levels };
+}
+
+CCR_ALWAYS_INLINE __m256
+row_values (const Row *row, ptrdiff_t i)
+{
+  __m256 values = _mm256_loadu_ps (row->a + i);
+
+  if (row->blends)
+    values = _mm256_fmadd_ps (row->t, _mm256_loadu_ps (row->b + i) - values, values);
+  return row->levels ? (clip_levels (values) - row->mean) / row->std : values;
+}
+
+CCR_ALWAYS_INLINE void
+put (uint8_t *to, ptrdiff_t i, __m256 values, CcrDataType type, bool streaming)
+{
+  if (type == CCR_FLOAT32) {
+    if (streaming)
+      _mm256_stream_ps ((float *) to + i, values);
+    else
+      _mm256_storeu_ps ((float *) to + i, values);
+  } else if (type == CCR_FLOAT16) {
+    const __m128i halves = _mm256_cvtps_ph (values, _MM_FROUND_TO_NEAREST_INT);
+    if (streaming)
+      _mm_stream_si128 ((void *) (to + 2 * i), halves);
+    else
+      _mm_storeu_si128 ((void *) (to + 2 * i), halves);
+  } else {
+    const __m256i whole = _mm256_cvtps_epi32 (clip_levels (values));
+    const __m128i words =
+        _mm_packs_epi32 (_mm256_castsi256_si128 (whole), _mm256_extracti128_si256 (whole, 1));
+    _mm_storel_epi64 ((void *) (to + i), _mm_packus_epi16 (words, words));
+  }
+}
+
+CCR_ALWAYS_INLINE void
+put_pixels (uint8_t *to, ptrdiff_t i, const Row rows[3], CcrDataType type, bool streaming)
+{
+  /* Each value moves to the lane that it has in one of the three outputs. */
+  const __m256 r = _mm256_permutevar8x32_ps (row_values (&rows[0], i),
+                                             _mm256_setr_epi32 (0, 3, 6, 1, 4, 7, 2, 5));
+  const __m256 g = _mm256_permutevar8x32_ps (row_values (&rows[1], i),
+                                             _mm256_setr_epi32 (5, 0, 3, 6, 1, 4, 7, 2));
+  const __m256 b = _mm256_permutevar8x32_ps (row_values (&rows[2], i),
+                                             _mm256_setr_epi32 (2, 5, 0, 3, 6, 1, 4, 7));
+
+  put (to, 3 * i, _mm256_blend_ps (_mm256_blend_ps (r, g, 0x92), b, 0x24), type, streaming);
+  put (to, 3 * i + 8, _mm256_blend_ps (_mm256_blend_ps (b, r, 0x92), g, 0x24), type, streaming);
+  put (to, 3 * i + 16, _mm256_blend_ps (_mm256_blend_ps (g, b, 0x92), r, 0x24), type, streaming);
+}
+
+/* A row that is not whole vectors ends with one that overlaps the one before. */
+CCR_ALWAYS_INLINE void
+store_rows (uint8_t *to, const CcrStore *how, CcrPlanes a, const float *b, float t, int32_t count,
+            CcrDataType type, bool levels)
+{
+  const size_t plane_bytes = how->plane_bytes, row_bytes = count * ccr_data_type_bytes (type);
+  const bool streaming = how->streaming && ((uintptr_t) to | row_bytes) % 64 == 0 &&
+                         (how->interleaved || plane_bytes % 64 == 0);
+  const ptrdiff_t last = count - CCR_LANES;
+
+  if (how->interleaved) {
+    const Row rows[3] = { row_of (how, a, b, t, 0, levels), row_of (how, a, b, t, 1, levels),
+                          row_of (how, a, b, t, 2, levels) };
+    for (ptrdiff_t i = 0; i < last; i += CCR_LANES)
+      put_pixels (to, i, rows, type, streaming);
+    put_pixels (to, last, rows, type, streaming);
+    return;
+  }
+  for (int32_t c = 0; c < a.count; c++, to += plane_bytes) {
+    const Row row = row_of (how, a, b, t, c, levels);
+    for (ptrdiff_t i = 0; i < last; i += CCR_LANES)
+      put (to, i, row_values (&row, i), type, streaming);
+    put (to, last, row_values (&row, last), type, streaming);
+  }
+}
+
+CCR_ALWAYS_INLINE void
+store_type (void *to, const CcrStore *how, CcrPlanes a, const float *b, float t, int32_t count,
+            CcrDataType type)
+{
+  if (how->levels)
+    store_rows (to, how, a, b, t, count, type, true);
+  else
+    store_rows (to, how, a, b, t, count, type, false);
+}
+
+static void
+store (void *to, const CcrStore *how, CcrPlanes a, const float *b, float t, int32_t count)
+{
+  if (count < CCR_LANES)
+    ccr_portable_rows.store (to, how, a, b, t, count);
+  else if (how->type == CCR_FLOAT32)
+    store_type (to, how, a, b, t, count, CCR_FLOAT32);
+  else if (how->type == CCR_FLOAT16)
+    store_type (to, how, a, b, t, count, CCR_FLOAT16);
+  else
+    store_type (to, how, a, b, t, count, CCR_UINT8);
+}
+
+void
+ccr_rows_use_avx2_io (CcrRows *rows)
+{
+  rows->convert = convert;
+  rows->load = load;
+  rows->mix = mix;
+  rows->store = store;
+}

@@ -1,0 +1,24 @@
+/* Convolution, of a whole map or only where it is read. Both lay the inputs of a few positions out
+ * as rows, one for each weight of a filter, and multiply those by the filters. */
+#pragma once
+
+#include "ops/cpu/picture.h"
+#include "ops/cpu/pool.h"
+
+typedef struct {
+  CcrPicture input;               /* the slices of a 3-D input lie one below another */
+  const CcrNormalization *levels; /* what to do to the input first, or NULL */
+  CcrConvShape shape;
+  const float *weights; /* [group][d][h][w][in / groups][out / groups, padded] */
+  const float *bias;    /* NULL to read bare sums, without the activation either */
+  CcrActivation activation;
+} CcrConvolution;
+
+CcrPicture ccr_convolution_picture (const CcrConvolution *convolution);
+
+/* Of the weights of a CcrConvolution. */
+size_t ccr_packed_weights_count (const CcrConvShape *shape);
+
+/* `packed` is zeroed room for the weights. Blocks. */
+gboolean ccr_convolve_whole (const CcrRows *rows, CcrPool *pool, const CcrConvShape *shape,
+                             const CcrConvJob *job, float *packed, GError **error);

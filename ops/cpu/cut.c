@@ -1,0 +1,132 @@
+#include "ops/cpu/cut.h"
+
+#include "ops/cpu/convolution.h"
+#include "ops/taps.h"
+
+/* From this many on, channels fill vectors better than columns do. */
+#define MIN_CELL_CHANNELS 24
+#define PIECES_A_THREAD 8
+/* A band reads again the source rows that it shares with the next. */
+#define MIN_BAND_ROWS 16
+
+typedef struct {
+  const CcrCropJob *job;
+  CcrPicture picture;
+  const CcrFrame *frame; /* as in CcrPiece */
+  const CcrMap *cells;   /* the map to cut cell by cell, or NULL */
+  CcrSink sink;
+  int32_t channels_a_piece, bands;
+} Cutting;
+
+static void
+cut_piece (const void *data, size_t index, CcrArena *arena)
+{
+  const Cutting *cutting = data;
+  const CcrCropJob *job = cutting->job;
+  /* Channels vary slowest, so that a few planes of a map stay in cache for all the crops. */
+  const int32_t band = (int32_t) (index % cutting->bands);
+  const int32_t crop = (int32_t) (index / cutting->bands % job->count);
+  const int32_t channel =
+      (int32_t) (index / cutting->bands / job->count) * cutting->channels_a_piece;
+  const CcrWindow *window = &job->windows[crop];
+  const bool upright = window->mapping == CCR_UPRIGHT;
+  CcrPiece piece = {
+    .rows = cutting->picture.rows,
+    .window = window,
+    .sink = &cutting->sink,
+    .crop = crop,
+    .channel = channel,
+    .channels = MIN (cutting->channels_a_piece, job->out.channels - channel),
+    .top = band * job->out.height / cutting->bands,
+    .bottom = (band + 1) * job->out.height / cutting->bands,
+    .frame = cutting->frame,
+    .arena = arena,
+  };
+  float *fill = CCR_TAKE (arena, float, piece.channels);
+
+  if (!ccr_reader_open (&piece.reader, &cutting->picture, upright ? window->image : 0, arena))
+    return;
+  for (int32_t c = 0; c < piece.channels; c++)
+    fill[c] = job->fill[job->out.channels == 3 ? c : 0];
+  piece.fill = fill;
+
+  if (cutting->cells)
+    ccr_cut_cells (&piece, cutting->cells);
+  else if (upright)
+    ccr_cut_upright (&piece);
+  else
+    ccr_cut_warped (&piece);
+}
+
+static double
+estimate_cycles (const CcrCropJob *job, const CcrPicture *picture)
+{
+  const double cells = (double) job->out.width * job->out.height;
+  double samples = 0.0;
+
+  for (int32_t i = 0; i < job->count; i++) {
+    const CcrWindow *window = &job->windows[i];
+    samples += window->mapping == CCR_UPRIGHT
+                   ? cells * ccr_axis_max_taps (window, 0) * ccr_axis_max_taps (window, 1) / 2
+                   : cells * 4;
+  }
+  return (cells * job->count + samples * picture->cycles) * job->out.channels;
+}
+
+static gboolean
+cut_all (Cutting *cutting, CcrPool *pool, GError **error)
+{
+  const CcrCropJob *job = cutting->job;
+  const CcrMap *out = &job->out;
+  const guint threads = ccr_pool_threads_for (pool, estimate_cycles (job, &cutting->picture));
+
+  cutting->sink =
+      ccr_sink (cutting->picture.rows, out, cutting->frame ? &job->normalization : NULL);
+  cutting->channels_a_piece = cutting->cells ? out->channels : cutting->picture.channels_a_read;
+
+  const size_t columns =
+      (size_t) job->count * (1 + (out->channels - 1) / cutting->channels_a_piece);
+  const size_t bands = threads == 1 ? 1 : 1 + ((size_t) threads * PIECES_A_THREAD - 1) / columns;
+  cutting->bands = (int32_t) MIN (bands, (size_t) MAX (out->height / MIN_BAND_ROWS, 1));
+
+  uint8_t *padding = ccr_sink_at (&cutting->sink, job->count, 0, 0, 0);
+  memset (padding, 0, (uint8_t *) out->data + ccr_map_bytes (out) - padding);
+  return ccr_pool_run (pool, threads, cut_piece, cutting, columns * cutting->bands, error);
+}
+
+static CcrPicture
+source_of (const CcrRows *rows, const CcrCropJob *job, CcrPixels *pixels)
+{
+  if (job->frame == NULL)
+    return ccr_map_picture (rows, &job->map);
+  ccr_pixels_init (pixels, job->frame, job->normalization.color);
+  return ccr_frame_picture (rows, pixels);
+}
+
+gboolean
+ccr_cut (const CcrRows *rows, CcrPool *pool, const CcrCropJob *job, GError **error)
+{
+  CcrPixels pixels;
+  Cutting cutting = { job, source_of (rows, job, &pixels), .frame = job->frame };
+
+  if (!job->frame && job->map.layout == CCR_NHWC && job->map.channels >= MIN_CELL_CHANNELS)
+    cutting.cells = &job->map;
+  return cut_all (&cutting, pool, error);
+}
+
+gboolean
+ccr_cut_sampled (const CcrRows *rows, CcrPool *pool, const CcrSampledJob *job, GError **error)
+{
+  CcrPixels pixels;
+  const CcrConvolution convolution = {
+    .input = source_of (rows, &job->crop, &pixels),
+    .levels = job->crop.frame ? &job->crop.normalization : NULL,
+    .shape = job->shape,
+    .weights = job->weights,
+    .bias = job->bias,
+    .activation = job->activation,
+  };
+  Cutting cutting = { &job->crop, .picture = ccr_convolution_picture (&convolution) };
+
+  return cut_all (&cutting, pool, error);
+}

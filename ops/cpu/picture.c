@@ -1,0 +1,118 @@
+#include "ops/cpu/picture.h"
+
+#include <glib.h>
+
+#include "ops/cpu/half.h"
+
+#define MAP_CHANNELS_A_READ 16
+
+static void
+read_frame (const CcrReader *reader, CcrPlanes to, int32_t channel, const CcrSpots *spots)
+{
+  reader->picture->rows->convert (to, reader->picture->data, spots);
+}
+
+CcrPicture
+ccr_frame_picture (const CcrRows *rows, const CcrPixels *pixels)
+{
+  return (CcrPicture){
+    .rows = rows,
+    .width = pixels->frame.width,
+    .height = pixels->frame.height,
+    .channels = pixels->gray ? 1 : 3,
+    .channels_a_read = 3,
+    .cycles = 0.5F,
+    .scatter_cost = 4.0F,
+    .data = pixels,
+    .read = read_frame,
+  };
+}
+
+static void
+read_interleaved_halves (const CcrRows *rows, CcrPlanes to, const uint16_t *from, size_t step,
+                         int32_t count)
+{
+  enum {
+    PIXELS = 64,
+    CHANNELS = 64
+  };
+  float block[PIXELS * CHANNELS];
+
+  for (int32_t c = 0; c < to.count; c += CHANNELS) {
+    for (int32_t i = 0; i < count; i += PIXELS) {
+      const int32_t channels = MIN (CHANNELS, to.count - c), pixels = MIN (PIXELS, count - i);
+
+      if ((size_t) channels == step)
+        rows->load ((CcrPlanes){ block, 0, 1 }, from + i * step, 0, CCR_FLOAT16, pixels * channels);
+      else
+        rows->load ((CcrPlanes){ block, channels, pixels }, from + i * step + c, step, CCR_FLOAT16,
+                    channels);
+      rows->transpose (ccr_plane (to, c) + i, to.stride, block, channels, pixels, channels);
+    }
+  }
+}
+
+CCR_ALWAYS_INLINE void
+read_scattered (CcrPlanes to, const void *from, CcrDataType type, const CcrStrides *strides,
+                const CcrSpots *spots)
+{
+  for (int32_t i = 0; i < spots->count; i++) {
+    const size_t at =
+        (spots->ys ? spots->ys[i] : spots->y) * strides->row + spots->xs[i] * strides->column;
+    for (int32_t c = 0; c < to.count; c++)
+      ccr_plane (to, c)[i] = ccr_element (from, type, at + c * strides->channel);
+  }
+}
+
+static void
+read_map (const CcrReader *reader, CcrPlanes to, int32_t channel, const CcrSpots *spots)
+{
+  const CcrRows *rows = reader->picture->rows;
+  const CcrMap *map = reader->picture->data;
+  const CcrStrides strides = ccr_map_strides (map);
+  const size_t start = reader->image * strides.image + channel * strides.channel +
+                       (spots->xs ? 0 : spots->y * strides.row + spots->x * strides.column);
+  const void *from = (const uint8_t *) map->data + start * ccr_data_type_bytes (map->type);
+
+  if (spots->xs && map->type == CCR_FLOAT16)
+    read_scattered (to, from, CCR_FLOAT16, &strides, spots);
+  else if (spots->xs)
+    read_scattered (to, from, CCR_FLOAT32, &strides, spots);
+  else if (strides.column == 1)
+    rows->load (to, from, strides.channel, map->type, spots->count);
+  else if (map->type == CCR_FLOAT16)
+    read_interleaved_halves (rows, to, from, strides.column, spots->count);
+  else
+    rows->transpose (to.data, to.stride, from, strides.column, spots->count, to.count);
+}
+
+CcrPicture
+ccr_map_picture (const CcrRows *rows, const CcrMap *map)
+{
+  return (CcrPicture){
+    .rows = rows,
+    .width = map->width,
+    .height = map->height,
+    .channels = map->channels,
+    .channels_a_read = MAP_CHANNELS_A_READ,
+    .cycles = 0.5F,
+    .scatter_cost = map->layout == CCR_NCHW || map->type == CCR_FLOAT16 ? 8.0F : 2.0F,
+    .data = map,
+    .read = read_map,
+  };
+}
+
+bool
+ccr_reader_open (CcrReader *reader, const CcrPicture *picture, int32_t image, CcrArena *arena)
+{
+  *reader = (CcrReader){ picture, image, picture->open ? picture->open (picture, arena) : NULL };
+  return arena->refused_bytes == 0;
+}
+
+CcrPlanes
+ccr_planes_take (CcrArena *arena, int32_t planes, int32_t count)
+{
+  const int32_t stride = ccr_round_up (count, CCR_LANES) + CCR_READ_SLACK;
+
+  return (CcrPlanes){ CCR_TAKE (arena, float, (size_t) planes *stride), stride, planes };
+}

@@ -1,0 +1,351 @@
+/* Upright windows, in two passes. Each source row that is needed is read once and resampled along
+ * x into a small ring; each output row is then a blend of the ring's rows. */
+#include "ops/cpu/cut.h"
+#include "ops/taps.h"
+
+#define MAX_RING_BYTES ((size_t) 1 << 20)
+#define ROWS_A_MIX 16
+#define PREFETCH_ROWS 6
+/* The processor follows a longer row by itself. */
+#define PREFETCH_BYTES 768
+
+typedef struct {
+  const CcrPiece *piece;
+  int32_t width;
+
+  int32_t begin, end; /* the output columns that have a tap in the source */
+  CcrSpots spots;     /* the source columns that they read */
+  CcrColumns columns;
+  float *fill_weights; /* from `begin` on; NULL if all are zero */
+  CcrPlanes line;      /* a source row, at `spots` */
+  int32_t rows_ahead;
+
+  CcrPlanes ring; /* its first slot. After the last come a row of fill and one of sums */
+  size_t slot_floats;
+  int32_t slots, *held;
+} Upright;
+
+/* Where each source column of a span lies in the line. */
+typedef struct {
+  CcrSpan span;
+  int32_t *places; /* NULL if the line is the whole span */
+} Layout;
+
+static bool
+reads_source (CcrTap tap)
+{
+  return tap.index != CCR_OUTSIDE && tap.weight != 0.0F;
+}
+
+static int32_t
+place_of (const Layout *layout, int32_t column)
+{
+  column -= layout->span.first;
+  return layout->places ? layout->places[column] : column;
+}
+
+/* The source samples that an output reads; first > last if none. */
+static CcrSpan
+reach_of (const CcrTaps *taps)
+{
+  CcrSpan reach = { INT32_MAX, -1 };
+
+  for (int32_t k = 0; k < taps->count; k++) {
+    const CcrTap tap = ccr_tap (taps, k);
+    if (reads_source (tap))
+      reach = (CcrSpan){ MIN (reach.first, tap.index), MAX (reach.last, tap.index) };
+  }
+  return reach;
+}
+
+/* Lists the source columns that are read, for a span of which most are not. */
+static bool
+list_columns (Upright *self, Layout *layout, const CcrTaps *taps)
+{
+  const int32_t length = self->spots.count;
+  int32_t *places = CCR_TAKE (self->piece->arena, int32_t, length);
+  int32_t *xs = CCR_TAKE (self->piece->arena, int32_t, length + CCR_LANES);
+  int32_t count = 0;
+
+  if (xs == NULL)
+    return false;
+  memset (places, 0, length * sizeof *places);
+  for (int32_t i = self->begin; i < self->end; i++) {
+    for (int32_t k = 0; k < taps[i].count; k++) {
+      const CcrTap tap = ccr_tap (&taps[i], k);
+      if (reads_source (tap))
+        places[tap.index - layout->span.first] = 1;
+    }
+  }
+  for (int32_t x = 0; x < length; x++) {
+    xs[count] = layout->span.first + x;
+    count += places[x];
+    places[x] = count - 1;
+  }
+  ccr_pad_lanes (xs, count);
+  self->spots = (CcrSpots){ .count = count, .xs = xs };
+  layout->places = places;
+  return true;
+}
+
+static void
+find_bases (int32_t *base, const int32_t *first, int32_t groups)
+{
+  for (int32_t group = 0; group < groups; group++, first += CCR_LANES) {
+    int32_t least = first[0], most = first[0];
+    for (int lane = 1; lane < CCR_LANES; lane++) {
+      least = MIN (least, first[lane]);
+      most = MAX (most, first[lane]);
+    }
+    base[group] = most - least < CCR_LANES ? least : -1;
+  }
+}
+
+static bool
+tabulate_columns (Upright *self, const Layout *layout, const CcrTaps *taps, const CcrSpan *reaches)
+{
+  CcrArena *arena = self->piece->arena;
+  const int32_t count = self->end - self->begin, lanes = ccr_round_up (count, CCR_LANES);
+  int32_t *first = CCR_TAKE (arena, int32_t, lanes), *base = CCR_TAKE (arena, int32_t, lanes);
+  float *fill_weights = CCR_TAKE (arena, float, count);
+  int32_t most = 1;
+
+  if (fill_weights == NULL)
+    return false;
+  for (int32_t i = 0; i < count; i++) {
+    first[i] = reaches[i].last < 0 ? 0 : place_of (layout, reaches[i].first);
+    if (reaches[i].last >= 0)
+      most = MAX (most, place_of (layout, reaches[i].last) - first[i] + 1);
+  }
+  ccr_pad_lanes (first, count);
+  find_bases (base, first, lanes / CCR_LANES);
+
+  const size_t depth = ccr_round_up (most, 4);
+  float *weights = CCR_TAKE (arena, float, depth *lanes);
+  if (weights == NULL)
+    return false;
+  memset (weights, 0, depth * lanes * sizeof *weights);
+  for (int32_t i = 0; i < count; i++) {
+    float *lane = weights + (i - i % CCR_LANES) * depth + i % CCR_LANES;
+
+    fill_weights[i] = 0.0F;
+    for (int32_t k = 0; k < taps[i].count; k++) {
+      const CcrTap tap = ccr_tap (&taps[i], k);
+      if (reads_source (tap)) {
+        lane[(ptrdiff_t) (place_of (layout, tap.index) - first[i]) * CCR_LANES] += tap.weight;
+      } else if (tap.weight != 0.0F) {
+        fill_weights[i] += tap.weight;
+        self->fill_weights = fill_weights;
+      }
+    }
+  }
+  self->columns = (CcrColumns){ lanes / CCR_LANES, most, first, base, weights };
+  return true;
+}
+
+static bool
+plan_columns (Upright *self)
+{
+  const CcrPiece *piece = self->piece;
+  const CcrPicture *picture = piece->reader.picture;
+  CcrTaps *taps = CCR_TAKE (piece->arena, CcrTaps, self->width);
+  CcrSpan *reaches = CCR_TAKE (piece->arena, CcrSpan, self->width);
+  Layout layout = { { INT32_MAX, -1 }, NULL };
+  float n_taps = 0.0F;
+
+  if (reaches == NULL)
+    return false;
+  for (int32_t i = 0; i < self->width; i++) {
+    taps[i] = ccr_axis_taps (piece->window, 0, i, picture->width);
+    reaches[i] = reach_of (&taps[i]);
+    if (reaches[i].last < 0)
+      continue;
+    self->begin = self->end ? self->begin : i;
+    self->end = i + 1;
+    layout.span.first = MIN (layout.span.first, reaches[i].first);
+    layout.span.last = MAX (layout.span.last, reaches[i].last);
+    n_taps += (float) taps[i].count;
+  }
+  if (self->end == 0)
+    return true;
+
+  self->spots =
+      (CcrSpots){ .count = layout.span.last - layout.span.first + 1, .x = layout.span.first };
+  if (n_taps * picture->scatter_cost < (float) self->spots.count &&
+      !list_columns (self, &layout, taps))
+    return false;
+  if (!tabulate_columns (self, &layout, taps + self->begin, reaches + self->begin))
+    return false;
+
+  /* What lies past the spots meets weights of zero, and so must be finite. */
+  self->line =
+      ccr_planes_take (piece->arena, piece->channels, self->spots.count + self->columns.taps);
+  if (self->line.data)
+    memset (self->line.data, 0, (size_t) self->line.count * self->line.stride * sizeof (float));
+  return self->line.data != NULL;
+}
+
+static CcrPlanes
+slot_planes (const Upright *self, int32_t slot)
+{
+  return ccr_planes_from (self->ring, (ptrdiff_t) (slot * self->slot_floats));
+}
+
+static bool
+plan_rows (Upright *self)
+{
+  const CcrPiece *piece = self->piece;
+  const int32_t stride = ccr_round_up (self->begin + self->columns.groups * CCR_LANES, CCR_LANES);
+  const int32_t taps = ccr_axis_max_taps (piece->window, 1);
+  const CcrFixed step = piece->window->axes[1].step;
+
+  self->ring =
+      (CcrPlanes){ NULL, MAX (stride, ccr_round_up (self->width, CCR_LANES)), piece->channels };
+  self->slot_floats = (size_t) self->ring.stride * self->ring.count;
+  self->slots = 2;
+  while (self->slots < taps && self->slot_floats * sizeof (float) * self->slots < MAX_RING_BYTES)
+    self->slots *= 2;
+  self->ring.data = CCR_TAKE (piece->arena, float, (self->slots + 2) * self->slot_floats);
+  self->held = CCR_TAKE (piece->arena, int32_t, self->slots);
+  if (self->held == NULL)
+    return false;
+
+  for (int32_t slot = 0; slot < self->slots; slot++)
+    self->held[slot] = CCR_OUTSIDE;
+  for (int32_t slot = 0; slot <= self->slots; slot++)
+    ccr_piece_fill (piece, slot_planes (self, slot), 0, self->ring.stride);
+
+  /* Where rows are skipped, aim at the ones that the output after next will read. */
+  const bool skips =
+      piece->window->filter <= CCR_FILTER_ROI_ALIGN && ABS (step) > 2 * CCR_FIXED_ONE;
+  self->rows_ahead = skips      ? ccr_fixed_floor (2 * step + CCR_FIXED_ONE / 2)
+                     : step < 0 ? -PREFETCH_ROWS
+                                : PREFETCH_ROWS;
+  return true;
+}
+
+static void
+prefetch_row (const Upright *self, int32_t y)
+{
+  const CcrFrame *frame = self->piece->frame;
+  const CcrSpots *spots = &self->spots;
+
+  if (frame == NULL || y < 0 || y >= frame->height)
+    return;
+  for (int c = 0; c < 3; c++) {
+    if (c > 0 && frame->components[c].plane == frame->components[c - 1].plane)
+      continue;
+
+    const uint8_t *first = ccr_component_at (frame, c, spots->xs ? spots->xs[0] : spots->x, y);
+    const uint8_t *last = ccr_component_at (
+        frame, c, spots->xs ? spots->xs[spots->count - 1] : spots->x + spots->count - 1, y);
+    for (ptrdiff_t i = 0; i < MIN (last - first, PREFETCH_BYTES); i += 64)
+      __builtin_prefetch (first + i);
+    __builtin_prefetch (last);
+  }
+}
+
+static void
+resample_row (Upright *self, CcrPlanes to, int32_t y)
+{
+  const CcrPiece *piece = self->piece;
+
+  prefetch_row (self, y + self->rows_ahead);
+  self->spots.y = y;
+  ccr_read (&piece->reader, self->line, piece->channel, &self->spots);
+  piece->rows->resample (ccr_planes_from (to, self->begin), self->line, &self->columns);
+
+  for (int32_t c = 0; self->fill_weights && c < to.count; c++) {
+    float *row = ccr_plane (to, c) + self->begin;
+    const float fill = piece->fill[c];
+    for (int32_t i = 0; i < self->end - self->begin; i++)
+      row[i] += self->fill_weights[i] * fill;
+  }
+  ccr_piece_fill (piece, to, self->end,
+                  MIN (self->width, self->begin + self->columns.groups * CCR_LANES));
+  if (piece->frame && piece->window->filter == CCR_FILTER_PIL_CUBIC) {
+    for (size_t i = 0; i < self->slot_floats; i++)
+      to.data[i] = ccr_clip_level (to.data[i]);
+  }
+}
+
+static int32_t
+slot_of (const Upright *self, CcrTap tap)
+{
+  return tap.index == CCR_OUTSIDE || self->end == 0 ? self->slots : tap.index & (self->slots - 1);
+}
+
+/* Valid until another row takes its slot. */
+static CcrPlanes
+fetch_row (Upright *self, CcrTap tap)
+{
+  const int32_t slot = slot_of (self, tap);
+  const CcrPlanes row = slot_planes (self, slot);
+
+  if (slot < self->slots && self->held[slot] != tap.index) {
+    resample_row (self, row, tap.index);
+    self->held[slot] = tap.index;
+  }
+  return row;
+}
+
+static CcrPlanes
+mix_rows (Upright *self, const CcrTaps *taps)
+{
+  const CcrPiece *piece = self->piece;
+  const CcrPlanes sums = slot_planes (self, self->slots + 1);
+  const void *rows[ROWS_A_MIX];
+  float weights[ROWS_A_MIX];
+  int32_t count = 0;
+  bool add = false, inside = false;
+
+  for (int32_t k = 0; k < taps->count; k++) {
+    const CcrTap tap = ccr_tap (taps, k);
+    const int32_t slot = slot_of (self, tap);
+    int32_t i = 0;
+
+    if (tap.weight == 0.0F)
+      continue;
+    inside |= slot < self->slots;
+    while (i < count && rows[i] != slot_planes (self, slot).data)
+      i++;
+    if (i < count && (slot == self->slots || self->held[slot] == tap.index)) {
+      weights[i] += tap.weight;
+      continue;
+    }
+    if (i < count || count == ROWS_A_MIX) {
+      piece->rows->mix (sums.data, add, rows, CCR_FLOAT32, weights, count, self->slot_floats);
+      add = true;
+      count = 0;
+    }
+    rows[count] = fetch_row (self, tap).data;
+    weights[count++] = tap.weight;
+  }
+  if (!inside)
+    return slot_planes (self, self->slots);
+
+  piece->rows->mix (sums.data, add, rows, CCR_FLOAT32, weights, count, self->slot_floats);
+  /* Weights sum to 1 only to rounding, and fill must be exact. */
+  ccr_piece_fill (piece, sums, 0, self->begin);
+  ccr_piece_fill (piece, sums, self->end, self->width);
+  return sums;
+}
+
+void
+ccr_cut_upright (const CcrPiece *piece)
+{
+  Upright self = { piece, .width = piece->sink->map.width };
+
+  if (!plan_columns (&self) || !plan_rows (&self))
+    return;
+  for (int32_t y = piece->top; y < piece->bottom; y++) {
+    const CcrTaps taps = ccr_axis_taps (piece->window, 1, y, piece->reader.picture->height);
+    const CcrPlanes a =
+        taps.count > 2 ? mix_rows (&self, &taps) : fetch_row (&self, ccr_tap (&taps, 0));
+    const CcrTap second = taps.count == 2 ? ccr_tap (&taps, 1) : (CcrTap){ CCR_OUTSIDE, 0.0F };
+
+    ccr_sink_write (piece->sink, ccr_piece_at (piece, 0, y), a,
+                    second.weight != 0.0F ? fetch_row (&self, second).data : NULL, second.weight,
+                    self.width);
+  }
+}
