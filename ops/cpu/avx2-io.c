@@ -182,7 +182,9 @@ mix_vectors (float *to, bool add, const void *const *rows, CcrDataType type, con
                                  load_lanes (rows[k], type, i + v * CCR_LANES), sums[v]);
   for (size_t v = 0; v < vectors; v++) {
     float *out = to + i + v * CCR_LANES;
-    _mm256_storeu_ps (out, add ? _mm256_loadu_ps (out) + sums[v] : sums[v]);
+    if (add)
+      sums[v] += _mm256_loadu_ps (out);
+    _mm256_storeu_ps (out, sums[v]);
   }
 }
 
@@ -241,7 +243,9 @@ row_values (const Row *row, ptrdiff_t i)
 
   if (row->blends)
     values = _mm256_fmadd_ps (row->t, _mm256_loadu_ps (row->b + i) - values, values);
-  return row->levels ? (clip_levels (values) - row->mean) / row->std : values;
+  if (row->levels)
+    values = (clip_levels (values) - row->mean) / row->std;
+  return values;
 }
 
 CCR_ALWAYS_INLINE void
