@@ -1,0 +1,7 @@
+unit_lib = static_library('unit', 'inputs.c', 'reference.c', 'values.c', dependencies: test_deps)
+unit_dep = declare_dependency(link_with: unit_lib, dependencies: test_deps)
+
+# These reach inside the CPU back end, which libgstcrops hides.
+foreach name : ['test-cpu', 'test-rows', 'test-threads']
+  executable(name, name + '.c', link_with: cpu_libs, dependencies: [unit_dep, cpu_deps])
+endforeach

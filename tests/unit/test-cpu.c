@@ -1,0 +1,378 @@
+/* The CPU back end's jobs against float64, on fenced memory: with the portable row functions on one
+ * thread, and with this processor's on three. */
+#include "ops/conv.h"
+#include "ops/cpu/convolution.h"
+#include "ops/cpu/cut.h"
+#include "tests/unit/inputs.h"
+#include "tests/unit/reference.h"
+
+static struct {
+  CcrRows rows;
+  CcrPool *pool;
+} engines[2];
+
+static const CcrNormalization levels = { CCR_RGB, { 0, 0, 0 }, { 1, 1, 1 } };
+
+static Fenced *
+fenced_map (CcrMap *map, const Values *values)
+{
+  Fenced *memory = fenced_new (ccr_map_bytes (map));
+
+  map->data = memory->data;
+  if (values)
+    values_write (values, map);
+  return memory;
+}
+
+/* Of job->crop alone, unless it has weights. */
+static Values *
+cut (gsize engine, CcrSampledJob job)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (Fenced) out G_GNUC_UNUSED = fenced_map (&job.crop.out, NULL);
+
+  if (job.weights)
+    ccr_cut_sampled (&engines[engine].rows, engines[engine].pool, &job, &error);
+  else
+    ccr_cut (&engines[engine].rows, engines[engine].pool, &job.crop, &error);
+  g_assert_no_error (error);
+  return values_read (&job.crop.out);
+}
+
+static void
+assert_cuts (const CcrSampledJob *job, const Values *expected, double tolerance)
+{
+  for (gsize engine = 0; engine < G_N_ELEMENTS (engines); engine++) {
+    g_autoptr (Values) crops = cut (engine, *job);
+    assert_values (crops, expected, job->crop.out.type, tolerance);
+  }
+}
+
+static void
+assert_crops (const CcrCropJob *job, const Values *source, double tolerance)
+{
+  g_autoptr (Values) expected = reference_crop (job, source);
+  assert_cuts (&(CcrSampledJob){ .crop = *job }, expected, tolerance);
+}
+
+/* Gives the job an output and windows, which the caller frees. */
+static CcrWindow *
+aim (CcrCropJob *job, CcrGeometry geometry, const Values *source, gint most_side)
+{
+  const CcrSource whole = plain_source (source->width, source->height);
+
+  geometry.sampling.crop_width = random_int (1, g_random_boolean () ? most_side : 10);
+  geometry.sampling.crop_height = random_int (1, g_random_boolean () ? most_side : 10);
+  job->count = random_int (1, 4);
+  job->out = (CcrMap){ .type = random_int (CCR_FLOAT32, job->frame ? CCR_UINT8 : CCR_FLOAT16),
+                       .layout = random_int (CCR_NCHW, CCR_NHWC),
+                       .batch = job->count + random_int (0, 1),
+                       .channels = source->channels,
+                       .height = geometry.sampling.crop_height,
+                       .width = geometry.sampling.crop_width };
+
+  CcrWindow *windows = random_windows (&geometry, &whole, job->count);
+  for (gint i = 0; geometry.align == CCR_ALIGN_NONE && i < job->count; i++)
+    windows[i].image = random_int (0, source->batch - 1);
+  job->windows = windows;
+  return windows;
+}
+
+static void
+frames_are_within_a_hundredth_of_a_level (void)
+{
+  g_autoptr (GArray) geometries = every_geometry ();
+
+  for (Format format = 0; format < N_FORMATS; format++) {
+    for (CcrColor color = CCR_RGB; color <= CCR_GRAY; color++) {
+      const gint most = color == format % 3 ? 8 : 260;
+      g_autoptr (NoiseFrame) noise =
+          noise_frame_new (format, random_int (1, most), random_int (1, most));
+      g_autoptr (Values) pixels = reference_pixels (&noise->frame, color);
+
+      for (guint i = 0; i < geometries->len; i++) {
+        CcrCropJob job = { &noise->frame, .fill = { 114, 7.3F, 250 } };
+        g_autofree CcrWindow *windows G_GNUC_UNUSED =
+            aim (&job, g_array_index (geometries, CcrGeometry, i), pixels, 80);
+
+        job.normalization = job.out.type == CCR_UINT8 ? levels : imagenet;
+        job.normalization.color = color;
+        assert_crops (&job, pixels, 0.01 / job.normalization.std[0]);
+      }
+    }
+  }
+}
+
+static void
+maps_of_any_channel_count_match (void)
+{
+  static const gint channel_counts[] = { 1, 2, 3, 4, 9, 17, 24, 37, 70 };
+  g_autoptr (GArray) geometries = every_geometry ();
+
+  for (gsize round = 0; round < 4 * G_N_ELEMENTS (channel_counts); round++) {
+    const CcrDataType type = round % 2;
+    g_autoptr (Values) source =
+        values_random (2, channel_counts[round / 4], random_int (1, 30), random_int (1, 150), type);
+    CcrCropJob job = { .map = values_map (source, type, round / 2 % 2), .fill = { -3, 0.5F, 2 } };
+    g_autoptr (Fenced) memory G_GNUC_UNUSED = fenced_map (&job.map, source);
+
+    for (guint i = 0; i < geometries->len; i++) {
+      g_autofree CcrWindow *windows G_GNUC_UNUSED =
+          aim (&job, g_array_index (geometries, CcrGeometry, i), source, 40);
+      assert_crops (&job, source, 2e-5);
+    }
+  }
+}
+
+static void
+nearest_on_rgb_and_gray_is_exact (void)
+{
+  g_autoptr (GArray) geometries = every_geometry ();
+
+  for (guint round = 0; round < 4 * geometries->len; round++) {
+    const CcrGeometry *geometry = &g_array_index (geometries, CcrGeometry, round / 4);
+    if (geometry->sampling.interpolation != CCR_NEAREST)
+      continue;
+
+    g_autoptr (NoiseFrame) noise = noise_frame_new (round % 2 ? FORMAT_GRAY8 : FORMAT_RGB, 200, 90);
+    CcrCropJob job = { &noise->frame,
+                       { round % 2 ? CCR_GRAY : CCR_RGB, { 0, 0, 0 }, { 255, 255, 255 } },
+                       .fill = { 123.675F, 1, 2 } };
+    g_autoptr (Values) pixels = reference_pixels (&noise->frame, job.normalization.color);
+    g_autofree CcrWindow *windows G_GNUC_UNUSED = aim (&job, *geometry, pixels, 60);
+
+    job.out.type = CCR_FLOAT32;
+    g_autoptr (Values) expected = reference_crop (&job, pixels);
+    for (gsize i = 0; i < expected->count; i++)
+      expected->data[i] = (float) expected->data[i];
+    assert_cuts (&(CcrSampledJob){ .crop = job }, expected, 0);
+  }
+}
+
+/* Of a source that is not a number anywhere, exactly the cells that are all fill are numbers. */
+static void
+a_cell_that_is_all_fill_is_exact (void)
+{
+  g_autoptr (GArray) geometries = every_geometry ();
+  g_autoptr (NoiseFrame) noise = noise_frame_new (FORMAT_NV12, 90, 70);
+  g_autoptr (Values) unknown = values_new (1, 3, 70, 90);
+  gsize n_checked = 0;
+
+  for (gsize i = 0; i < unknown->count; i++)
+    unknown->data[i] = NAN;
+  for (guint round = 0; round < 8 * geometries->len; round++) {
+    CcrCropJob job = { &noise->frame, imagenet, .fill = { 114, imagenet.mean[1], 0.3F } };
+    g_autofree CcrWindow *windows G_GNUC_UNUSED =
+        aim (&job, g_array_index (geometries, CcrGeometry, round / 8), unknown, 40);
+
+    job.out.type = CCR_FLOAT32;
+    job.out.batch = job.count;
+    g_autoptr (Values) blank = reference_crop (&job, unknown);
+    g_autoptr (Values) crops = cut (round % 2, (CcrSampledJob){ .crop = job });
+    for (gsize i = 0; i < crops->count; i++) {
+      const gsize c = i / crops->width / crops->height % 3;
+      if (isnan (blank->data[i]))
+        continue;
+      g_assert_cmpfloat (crops->data[i], ==, (job.fill[c] - imagenet.mean[c]) / imagenet.std[c]);
+      n_checked++;
+    }
+  }
+  g_assert_cmpuint (n_checked, >, 1000);
+}
+
+static void
+thousands_of_taps_stay_accurate (void)
+{
+  static const gint sizes[][4] = { { 16384, 2, 1, 1 }, { 2, 16384, 1, 1 }, { 40, 3000, 2000, 2 } };
+  static const CcrSampling samplings[] = { { .convention = CCR_PIL_RESIZE, CCR_BICUBIC },
+                                           { .convention = CCR_CV2_RESIZE, CCR_AREA },
+                                           { .convention = CCR_ROI_ALIGN } };
+
+  for (gsize round = 0; round < G_N_ELEMENTS (sizes) * G_N_ELEMENTS (samplings); round++) {
+    const gint *size = sizes[round / G_N_ELEMENTS (samplings)];
+    g_autoptr (NoiseFrame) noise = noise_frame_new (FORMAT_GRAY8, size[0], size[1]);
+    CcrSampling sampling = samplings[round % G_N_ELEMENTS (samplings)];
+    CcrWindow window;
+    CcrCropJob job = { &noise->frame, levels, .windows = &window, .count = 1,
+                       .out = { NULL, CCR_FLOAT32, CCR_NCHW, 1, 1, size[3], size[2] } };
+
+    /* Equal terms round the same way every time, which noise would hide. */
+    memset (noise->planes[0]->data, 251, noise->planes[0]->bytes / 8 * 7);
+    g_autoptr (Values) pixels = reference_pixels (&noise->frame, CCR_GRAY);
+    job.normalization.color = CCR_GRAY;
+    sampling.crop_width = size[2];
+    sampling.crop_height = size[3];
+    g_assert_true (ccr_window_init (&window, &sampling, &(CcrBox){ 0, 0, size[0], size[1] },
+                                    size[0], size[1]));
+    assert_crops (&job, pixels, 0.01);
+  }
+}
+
+static void
+a_large_batch_is_streamed_out_whole (void)
+{
+  g_autoptr (NoiseFrame) noise = noise_frame_new (FORMAT_NV12, 320, 240);
+  g_autoptr (Values) pixels = reference_pixels (&noise->frame, CCR_RGB);
+  const CcrSource source = plain_source (320, 240);
+
+  for (gint round = 0; round < 4; round++) {
+    const CcrGeometry geometry = { { .crop_width = 128, .crop_height = 256 },
+                                   .align = round ? CCR_ALIGN_NONE : CCR_ALIGN_ROTATION };
+    g_autofree CcrWindow *windows = random_windows (&geometry, &source, 11);
+    const CcrCropJob job = { &noise->frame, imagenet, .windows = windows, .count = 11,
+                             .out = { NULL, round / 2, round % 2, 11, 3, 256, 128 } };
+
+    assert_crops (&job, pixels, 0.01 / imagenet.std[0]);
+  }
+}
+
+static CcrConvShape
+random_shape (guint rank, gint in_channels, gint groups, CcrConvInput input)
+{
+  static const gint filter_counts[] = { 1, 1, 2, 3, 8, 13, 35 };
+  const gboolean wide = random_int (0, 4) == 0;
+  CcrConvParams params = { rank, in_channels, groups * RANDOM_ONE_OF (filter_counts),
+                           .groups = groups };
+  CcrConvShape shape;
+
+  do {
+    for (guint a = 0; a < rank; a++) {
+      const gboolean long_axis = wide && a == rank - 1;
+
+      input.size[a] = random_int (1, long_axis ? 2500 / (gint) (rank * rank) : wide ? 3 : 12);
+      params.kernel[a] = random_int (1, rank == 3 ? 3 : 5);
+      params.stride[a] = long_axis && random_int (0, 3) == 0 ? 70 : random_int (1, 3);
+      params.dilation[a] = long_axis && random_int (0, 3) == 0 ? 290 : random_int (1, 2);
+      params.pad_before[a] = random_int (0, 3);
+      params.pad_after[a] = random_int (0, 3);
+    }
+  } while (!ccr_conv_shape_init (&shape, &params, &input, NULL));
+  return shape;
+}
+
+static Values *
+random_weights (const CcrConvShape *shape)
+{
+  return values_random (shape->out_channels, shape->in_channels / shape->groups,
+                        shape->kernel[0] * shape->kernel[1], shape->kernel[2], shape->type);
+}
+
+static void
+whole_convolutions_of_random_shapes_match (void)
+{
+  for (gint round = 0; round < 300; round++) {
+    const gint groups = random_int (1, 3);
+    const CcrConvShape shape =
+        random_shape (1 + round % 3, groups * random_int (1, 4), groups,
+                      (CcrConvInput){ round / 3 % 2, round / 6 % 2, .batch = random_int (1, 2) });
+    g_autoptr (Values) x = values_random (shape.batch, shape.in_channels, shape.in[0] * shape.in[1],
+                                          shape.in[2], shape.type);
+    g_autoptr (Values) y = values_random (shape.batch, shape.out_channels,
+                                          shape.out[0] * shape.out[1], shape.out[2], shape.type);
+    g_autoptr (Values) weights = random_weights (&shape);
+    g_autofree float *floats = values_to_floats (weights);
+    CcrConvJob job = { .weights = floats,
+                       .bias = g_random_boolean () ? floats : NULL,
+                       .alpha = g_random_boolean () ? 1 : -0.7F,
+                       .beta = g_random_boolean () ? 0 : 1.5F,
+                       .activation = random_activation () };
+    g_autoptr (Values) expected = reference_conv (&shape, &job, x, y);
+    CcrMap x_map = values_map (x, shape.type, shape.layout);
+    CcrMap weights_map = values_map (weights, shape.type, shape.layout);
+    g_autoptr (Fenced) x_memory = fenced_map (&x_map, x);
+    g_autoptr (Fenced) weights_memory = fenced_map (&weights_map, weights);
+
+    job.x = x_memory->data;
+    job.weights = weights_memory->data;
+    for (gsize engine = 0; engine < G_N_ELEMENTS (engines); engine++) {
+      CcrMap y_map = values_map (y, shape.type, shape.layout);
+      g_autoptr (Fenced) y_memory = fenced_map (&y_map, job.beta != 0 ? y : NULL);
+      g_autofree float *packed = g_new0 (float, ccr_packed_weights_count (&shape));
+
+      job.y = y_memory->data;
+      g_assert_true (ccr_convolve_whole (&engines[engine].rows, engines[engine].pool, &shape, &job,
+                                         packed, NULL));
+      g_autoptr (Values) actual = values_read (&y_map);
+      assert_values (actual, expected, shape.type, 2e-5);
+    }
+  }
+}
+
+static float *
+pack_for_sampling (const CcrConvShape *shape, const Values *weights)
+{
+  const gint filters = shape->out_channels / shape->groups, padded = ccr_padded_filters (shape);
+  float *packed = g_new0 (float, ccr_packed_weights_count (shape)), *to = packed;
+
+  for (gint group = 0; group < shape->groups; group++)
+    for (gint y = 0; y < weights->height; y++)
+      for (gint x = 0; x < weights->width; x++)
+        for (gint c = 0; c < weights->channels; c++, to += padded)
+          for (gint f = 0; f < filters; f++)
+            to[f] = (float) *values_at (weights, group * filters + f, c, y, x);
+  return packed;
+}
+
+static void
+sampled_convolutions_of_frames_and_maps_match (void)
+{
+  g_autoptr (GArray) geometries = every_geometry ();
+
+  for (guint round = 0; round < 10 * geometries->len; round++) {
+    const gboolean of_frame = round % 2;
+    const gint groups = of_frame ? 1 : random_int (1, 3);
+    const CcrConvInput input = { random_int (0, 1), .layout = random_int (0, 1) };
+    const CcrConvShape shape =
+        random_shape (2, of_frame ? 3 : groups * random_int (1, 4), groups, input);
+    g_autoptr (NoiseFrame) noise =
+        noise_frame_new (random_int (0, N_FORMATS - 1), shape.in[2], shape.in[1]);
+    g_autoptr (Values) x =
+        of_frame ? reference_pixels (&noise->frame, CCR_RGB)
+                 : values_random (1, shape.in_channels, shape.in[1], shape.in[2], shape.type);
+    g_autoptr (Values) weights = random_weights (&shape);
+    g_autofree float *floats = values_to_floats (weights);
+    g_autofree float *packed = pack_for_sampling (&shape, weights);
+    CcrSampledJob job = { { .normalization = imagenet,
+                            .map = values_map (x, shape.type, shape.layout),
+                            .fill = { 0.5F, -1, 2 } },
+                          shape,
+                          packed,
+                          floats,
+                          random_activation () };
+    g_autoptr (Fenced) memory G_GNUC_UNUSED = fenced_map (&job.crop.map, x);
+
+    if (of_frame)
+      reference_normalize (x, &imagenet);
+    g_autoptr (Values) map = reference_conv (
+        &shape,
+        &(CcrConvJob){
+            .weights = floats, .bias = floats, .alpha = 1, .activation = job.activation },
+        x, NULL);
+    g_autofree CcrWindow *windows G_GNUC_UNUSED =
+        aim (&job.crop, g_array_index (geometries, CcrGeometry, round / 10), map, 24);
+    g_autoptr (Values) expected = reference_crop (&job.crop, map);
+
+    job.crop.frame = of_frame ? &noise->frame : NULL;
+    assert_cuts (&job, expected, 1e-4);
+  }
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  g_autoptr (CcrPool) one = engines[0].pool = ccr_pool_new (1);
+  g_autoptr (CcrPool) three = engines[1].pool = ccr_pool_new (3);
+
+  engines[0].rows = ccr_portable_rows;
+  engines[1].rows = ccr_best_rows ();
+  ADD_CASE ("cpu", frames_are_within_a_hundredth_of_a_level);
+  ADD_CASE ("cpu", maps_of_any_channel_count_match);
+  ADD_CASE ("cpu", nearest_on_rgb_and_gray_is_exact);
+  ADD_CASE ("cpu", a_cell_that_is_all_fill_is_exact);
+  ADD_CASE ("cpu", thousands_of_taps_stay_accurate);
+  ADD_CASE ("cpu", a_large_batch_is_streamed_out_whole);
+  ADD_CASE ("cpu", whole_convolutions_of_random_shapes_match);
+  ADD_CASE ("cpu", sampled_convolutions_of_frames_and_maps_match);
+  return g_test_run ();
+}
