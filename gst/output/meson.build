@@ -1,0 +1,1 @@
+plugin_sources += files('consumer.c', 'folder.c', 'picture.c', 'record.c', 'sheet.c')

@@ -1,0 +1,16 @@
+/* The bytes of cropsink's folder format. Each function returns a string for the caller to free. */
+#pragma once
+
+#include "gst/crops/crops.h"
+
+/* The value of "format" in info.json, by which a folder is known as ours. */
+#define CCR_RECORD_FORMAT "gstcrops"
+
+/* What precedes the tensor in a .npy file. */
+GString *ccr_record_npy_header (const GstCropsInfo *info);
+
+/* The whole of info.json. */
+GString *ccr_record_info (const GstCropsInfo *info);
+
+/* The lines of index.jsonl for one frame. */
+GString *ccr_record_index (GstCrops *crops, guint64 frame, GstClockTime pts, const char *file);
