@@ -13,10 +13,12 @@ typedef struct {
   guint left, top;
 } Grid;
 
-static double
-fit (guint room, guint cells, guint gutter, guint side)
+/* The pixels that each of so many cells in a line may take. */
+static guint
+share (guint room, guint cells, guint gutter)
 {
-  return ((double) room - (double) gutter * (cells - 1)) / cells / side;
+  const guint each = (room + gutter) / cells;
+  return each > gutter ? each - gutter : 0;
 }
 
 /* Cells keep the picture's shape. They are 0 wide or high if the sheet is too small for them. */
@@ -27,11 +29,10 @@ lay_out (guint count, const CcrPictureShape *picture, guint width, guint height,
   double best = 0;
   for (guint columns = 1; columns <= count; columns++) {
     const guint rows = (count + columns - 1) / columns;
-    const double across = fit (width, columns, gutter, picture->width);
-    const double down = fit (height, rows, gutter, picture->height);
-    /* A cell narrower than a pixel shows nothing, however well its shape fits. */
-    if (across * picture->width >= 1 && down * picture->height >= 1 && MIN (across, down) > best) {
-      best = MIN (across, down);
+    const double scale = MIN ((double) share (width, columns, gutter) / picture->width,
+                              (double) share (height, rows, gutter) / picture->height);
+    if (scale > best) {
+      best = scale;
       grid.columns = columns;
     }
   }
