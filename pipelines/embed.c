@@ -8,10 +8,9 @@
 #include <gst/app/gstappsink.h>
 #include <gst/crops/crops.h>
 
-static const char description[] =
-    "filesrc name=video ! decodebin ! roiattach name=detections"
-    " ! cudacropresize width=64 height=128 data-type=uint8"
-    " ! appsink name=sink sync=false max-buffers=4";
+static const char description[] = "filesrc name=video ! decodebin ! roiattach name=detections"
+                                  " ! cudacropresize width=64 height=128 data-type=uint8"
+                                  " ! appsink name=sink sync=false max-buffers=4";
 
 static gboolean
 print_crops (guint frame, GstBuffer *buffer)

@@ -17,7 +17,9 @@ weights = load_file(hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors"
 norm = ["bn1.weight", "bn1.bias", "bn1.running_mean", "bn1.running_var"]
 graph = helper.make_graph(
     [
-        helper.make_node("Conv", ["image", "conv1.weight"], ["conv1"], strides=[2, 2], pads=[3] * 4),
+        helper.make_node(
+            "Conv", ["image", "conv1.weight"], ["conv1"], strides=[2, 2], pads=[3] * 4
+        ),
         helper.make_node("BatchNormalization", ["conv1", *norm], ["bn1"]),
         helper.make_node("Relu", ["bn1"], ["act1"]),
     ],

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "ops/cpu/half.h"
+
 /* The line between the tiles of a feature crop. */
 #define RULE_LEVEL 64
 
@@ -30,19 +32,6 @@ get_plane (const CcrHostCrops *host, guint row, guint channel)
   };
 }
 
-static float
-half_to_float (guint16 half)
-{
-  /* Moved into a float's fields, a half is too small by the difference of the exponents' biases. */
-  const guint32 bits = (guint32) (half & 0x7fff) << 13;
-  float magnitude;
-  memcpy (&magnitude, &bits, sizeof magnitude);
-  magnitude *= 0x1p112f;
-  if ((half & 0x7c00) == 0x7c00)
-    magnitude = half & 0x3ff ? NAN : INFINITY;
-  return half & 0x8000 ? -magnitude : magnitude;
-}
-
 static inline float
 get_value (const Plane *plane, gsize position)
 {
@@ -50,7 +39,7 @@ get_value (const Plane *plane, gsize position)
   if (plane->type == GST_CROPS_DATA_TYPE_FLOAT32)
     return ((const float *) plane->tensor)[at];
   if (plane->type == GST_CROPS_DATA_TYPE_FLOAT16)
-    return half_to_float (((const guint16 *) plane->tensor)[at]);
+    return ccr_half_to_float (((const guint16 *) plane->tensor)[at]);
   return ((const guint8 *) plane->tensor)[at];
 }
 

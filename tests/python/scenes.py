@@ -94,7 +94,9 @@ class Noise:
     def levels(self, frame):
         """The frame's crops, as NCHW."""
         crops = [self.frames[frame, y : y + h, x : x + w] for x, y, w, h in self.boxes[frame]]
-        return np.array(crops, np.uint8).reshape(-1, self.HEIGHT, self.WIDTH, 3).transpose(0, 3, 1, 2)
+        return (
+            np.array(crops, np.uint8).reshape(-1, self.HEIGHT, self.WIDTH, 3).transpose(0, 3, 1, 2)
+        )
 
 
 @dataclass

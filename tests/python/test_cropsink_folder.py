@@ -106,7 +106,9 @@ def test_the_folder_is_plain_npy_and_json(tmp_path, backend):
         for frame, boxes in enumerate(scene.boxes)
         for row, (x, y, w, h) in enumerate(boxes)
     ]
-    levels = np.load(out / "000002.npy") * IMAGENET_STD[:, None, None] + IMAGENET_MEAN[:, None, None]
+    levels = (
+        np.load(out / "000002.npy") * IMAGENET_STD[:, None, None] + IMAGENET_MEAN[:, None, None]
+    )
     np.testing.assert_allclose(levels, scene.levels(2), atol=0.01)
 
 
@@ -179,7 +181,9 @@ def test_load_refuses_a_folder_without_a_run(tmp_path):
 
 
 def test_a_stream_without_frames_leaves_an_empty_run(tmp_path):
-    launch(f"videotestsrc num-buffers=0 ! cudacropresize backend=cpu ! cropsink location={tmp_path}")
+    launch(
+        f"videotestsrc num-buffers=0 ! cudacropresize backend=cpu ! cropsink location={tmp_path}"
+    )
     assert gstcrops.load(tmp_path) == []
 
 
@@ -195,7 +199,9 @@ def test_overwrite_removes_the_earlier_run_and_nothing_else(tmp_path):
     others = ["notes.txt", "2.npy", "0000002.npy", "000002.npy.bak", "mean.npy", "-00002.npy"]
     for name in others:
         (out / name).write_text(name)
-    launch(f"{Noise(tmp_path, [0, 1]).line('backend=cpu')} ! cropsink location={out} overwrite=true")
+    launch(
+        f"{Noise(tmp_path, [0, 1]).line('backend=cpu')} ! cropsink location={out} overwrite=true"
+    )
 
     assert names(out) == sorted([*others, "000001.npy", "index.jsonl", "info.json"])
     assert all((out / name).read_text() == name for name in others)
@@ -247,9 +253,7 @@ def test_an_unwritable_folder_is_an_error_that_names_it(tmp_path):
 def test_a_full_disk_is_an_error_that_names_it_and_earlier_frames_stay(tmp_path):
     disk, kept = tmp_path / "disk", tmp_path / "kept"
     disk.mkdir()
-    script = (
-        f'mount -t tmpfs -o size=200k none {disk} && {{ "$@"; s=$?; cp -r {disk} {kept}; exit $s; }}'
-    )
+    script = f'mount -t tmpfs -o size=200k none {disk} && {{ "$@"; s=$?; cp -r {disk} {kept}; exit $s; }}'
     small_disk = require_wrapper("unshare", "-rm", "sh", "-c", script, "sh")
     shutil.rmtree(kept)
     line = f"{CROPPED} width=32 height=32 ! cropsink location={disk}"
@@ -257,7 +261,9 @@ def test_a_full_disk_is_an_error_that_names_it_and_earlier_frames_stay(tmp_path)
 
     lines = assert_lines_point_at_whole_files(kept)
     assert f"Cannot write {disk}/" in said and "No space left on device" in said
-    assert lines and names(kept) == sorted({"index.jsonl", "info.json", *(x["file"] for x in lines)})
+    assert lines and names(kept) == sorted(
+        {"index.jsonl", "info.json", *(x["file"] for x in lines)}
+    )
 
 
 def test_an_index_that_cannot_grow_is_left_whole(tmp_path):

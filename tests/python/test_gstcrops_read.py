@@ -185,7 +185,7 @@ except KeyboardInterrupt:
 
 
 def test_quote_makes_any_name_one_value(tmp_path):
-    folder = tmp_path / "it's \"a\" \\ b ! c,d=(e) é\udcff"
+    folder = tmp_path / 'it\'s "a" \\ b ! c,d=(e) é\udcff'
     folder.mkdir()
     scene = Noise(folder, [1])
     (batch,) = gstcrops.read(scene.line("backend=cpu data-type=uint8"))

@@ -38,7 +38,9 @@ def test_every_pipeline_is_run_here_and_listed_in_the_readme():
     tests, readme = Path(__file__).read_text(), (PIPELINES / "README.md").read_text()
     programs = [path for path in PIPELINES.iterdir() if path.suffix in (".sh", ".py", ".c")]
     assert programs
-    assert [path.name for path in programs if path.stem not in tests or path.name not in readme] == []
+    assert [
+        path.name for path in programs if path.stem not in tests or path.name not in readme
+    ] == []
 
 
 def test_save_crops(tmp_path, clip, backend):
@@ -96,7 +98,9 @@ def test_faces_to_jpeg(tmp_path, data_dir):
         return np.corrcoef(photograph[np.ix_(rows, columns)].ravel(), thumbnail)[0, 1]
 
     near = np.linspace(-0.03, 0.03, 13)
-    assert max(likeness(0.44 + x, 0.22 + y, 0.27 + s) for x in near for y in near for s in near) > 0.9
+    assert (
+        max(likeness(0.44 + x, 0.22 + y, 0.27 + s) for x in near for y in near for s in near) > 0.9
+    )
 
 
 @pytest.mark.parametrize("rows", ["free", 2])

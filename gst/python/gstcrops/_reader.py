@@ -6,6 +6,7 @@ import os
 import threading
 import warnings
 import weakref
+from typing import Self
 
 from . import _native
 from ._attached import AttachedBatch
@@ -57,7 +58,7 @@ class Reader:
         with self._lock:
             self._stop()
 
-    def __enter__(self) -> Reader:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
