@@ -253,7 +253,8 @@ def test_an_unwritable_folder_is_an_error_that_names_it(tmp_path):
 def test_a_full_disk_is_an_error_that_names_it_and_earlier_frames_stay(tmp_path):
     disk, kept = tmp_path / "disk", tmp_path / "kept"
     disk.mkdir()
-    script = f'mount -t tmpfs -o size=200k none {disk} && {{ "$@"; s=$?; cp -r {disk} {kept}; exit $s; }}'
+    mount = f"mount -t tmpfs -o size=200k none {disk}"
+    script = f'{mount} && {{ "$@"; status=$?; cp -r {disk} {kept}; exit $status; }}'
     small_disk = require_wrapper("unshare", "-rm", "sh", "-c", script, "sh")
     shutil.rmtree(kept)
     line = f"{CROPPED} width=32 height=32 ! cropsink location={disk}"

@@ -98,7 +98,7 @@ def test_stats_are_there_after_the_end(tmp_path, backend):
         (f"{ENDLESS} ! {WHOLE} widht=3", "widht"),
         (f"filesrc location=no-such-file ! decodebin ! {WHOLE}", "no-such-file"),
         (f"{ENDLESS} ! {WHOLE} data-type=uint8 normalize=imagenet", "normalize"),
-        (f"{ENDLESS} ! video/x-raw,format=I420 ! {WHOLE}", "could not link|not-negotiated"),
+        (f"{ENDLESS} ! {WHOLE} ! video/x-raw,format=I420", "could not link|not-negotiated"),
         (ENDLESS, "put cudacropresize upstream"),
     ],
 )
@@ -185,11 +185,16 @@ except KeyboardInterrupt:
 
 
 def test_quote_makes_any_name_one_value(tmp_path):
-    folder = tmp_path / 'it\'s "a" \\ b ! c,d=(e) é\udcff'
+    folder = tmp_path / 'it\'s "a" \\ b ! c,d=(e) é'
     folder.mkdir()
     scene = Noise(folder, [1])
     (batch,) = gstcrops.read(scene.line("backend=cpu data-type=uint8"))
     np.testing.assert_array_equal(batch.numpy(), scene.levels(0))
+
+
+def test_quote_refuses_a_name_that_gstreamer_cannot_take():
+    with pytest.raises(ValueError, match="not UTF-8"):
+        gstcrops.quote("caf\udce9.mp4")
 
 
 def test_a_batch_refuses_to_be_pickled():

@@ -133,5 +133,8 @@ def read(
 
 def quote(value: str | os.PathLike[str]) -> str:
     """Makes a path, or any text, one property value in a description: `location={quote(path)}`."""
-    escaped = os.fspath(value).replace("\\", "\\\\").replace('"', '\\"')
+    text = os.fspath(value)
+    if any(c == "\0" or "\ud800" <= c <= "\udfff" for c in text):
+        raise ValueError(f"{text!r} is not UTF-8 text, which GStreamer needs; rename or link it")
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
     return f'"{escaped}"'
