@@ -7,9 +7,8 @@ MODEL takes N x 3 x height x width, where N is free or fixed, and gives N x clas
 
 import sys
 
-import onnxruntime
-
 import gstcrops
+import onnxruntime
 
 if len(sys.argv) != 4:
     sys.exit(__doc__)

@@ -1,10 +1,9 @@
 """How cropsplit and cropmosaic show feature crops."""
 
+import gstcrops
 import numpy as np
 import pytest
 from scenes import Noise, launch
-
-import gstcrops
 
 RULE = 64
 

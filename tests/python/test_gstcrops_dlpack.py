@@ -3,11 +3,10 @@
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import gstcrops
 import numpy as np
 import pytest
 from scenes import ENDLESS, Noise, run
-
-import gstcrops
 
 CPU, CUDA = 1, 2
 

@@ -6,11 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import gstcrops
 import numpy as np
 import pytest
 from scenes import IMAGENET_MEAN, IMAGENET_STD, Clip, launch, pets09, require_elements, run
-
-import gstcrops
 
 PIPELINES = Path(__file__).parents[2] / "pipelines"
 
