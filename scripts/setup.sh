@@ -1,0 +1,119 @@
+# shellcheck shell=bash
+# What ./dev needs of the machine, and how it gets it. Sourced, with $root set.
+: "${root:?}"
+
+# NVIDIA's packages leave their compiler off the path.
+PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
+
+die() {
+  echo "dev: $*" >&2
+  exit 2
+}
+
+has() {
+  command -v "$1" >/dev/null
+}
+
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+  elif has sudo; then
+    sudo "$@"
+  else
+    die "there is no sudo here; run this as root, then try again: $*"
+  fi
+}
+
+is_debian_12() {
+  grep -qsx VERSION_CODENAME=bookworm /etc/os-release
+}
+
+packages_for() {
+  case $1 in
+  build)
+    echo gcc libc6-dev meson ninja-build pkg-config libgstreamer1.0-dev \
+      libgstreamer-plugins-base1.0-dev libjson-glib-dev libprotobuf-c-dev protobuf-c-compiler \
+      gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good
+    # This large package has GStreamer's CUDA library and, after Debian 12, its analytics.
+    if has nvcc || ! is_debian_12; then echo libgstreamer-plugins-bad1.0-dev; fi
+    if has nvcc; then echo g++ libgl-dev; fi
+    ;;
+  demo) echo python3-numpy python3-pil ;;
+  decoding) echo gstreamer1.0-plugins-bad gstreamer1.0-libav ;;
+  test)
+    echo ca-certificates python3-venv python3-gi gir1.2-gstreamer-1.0 libonnx-testdata opencv-data
+    if is_debian_12; then echo gstreamer1.0-opencv; fi
+    ;;
+  package) echo dpkg-dev ;;
+  lint) echo clang-format clang-tidy git shellcheck ;;
+  esac
+}
+
+install_packages() {
+  local package missing=()
+
+  has apt-get || return 0 # elsewhere, Meson names what is missing
+  for package in "$@"; do
+    [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  echo "Installing ${missing[*]}"
+  # One unreachable source of someone else's need not stop us.
+  as_root apt-get update -qq || true
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qy --no-install-recommends "${missing[@]}"
+}
+
+install_for() {
+  local purpose packages
+
+  read -rd '' -a packages < <(for purpose in "$@"; do packages_for "$purpose"; done) || true
+  install_packages "${packages[@]}"
+}
+
+# The system's Python, because it is the one that has PyGObject.
+use_venv() {
+  local venv=$root/.venv wanted=$root/tests/requirements.txt
+
+  if ! cmp -s "$wanted" "$venv/requirements.txt"; then
+    echo "Installing the tests' Python packages into $venv"
+    /usr/bin/python3 -m venv --system-site-packages "$venv"
+    "$venv/bin/python3" -m pip install --quiet --requirement "$wanted"
+    cp "$wanted" "$venv/requirements.txt"
+  fi
+  PATH=$venv/bin:$PATH
+}
+
+# Kernels compile several times as fast for this machine's GPUs alone as for all.
+local_architectures() {
+  local found known architecture
+
+  has nvcc && found=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null) ||
+    return 0
+  found=$(tr -d '. ' <<<"$found" | sort -nu)
+  known=$(nvcc --list-gpu-code)
+  for architecture in $found; do
+    grep -qx "sm_$architecture" <<<"$known" || return 0
+  done
+  echo "${found//$'\n'/,}"
+}
+
+# configure FOLDER [MESON OPTION...]
+configure() {
+  local folder=$1 architectures
+  shift
+
+  if [[ ! -e $folder/build.ninja ]]; then
+    architectures=$(local_architectures)
+    meson setup "$folder" "$root" ${architectures:+"-Dcuda-archs=$architectures"} "$@"
+  elif (($# > 0)); then
+    meson setup --reconfigure "$folder" "$root" "$@"
+  fi
+}
+
+# compile FOLDER [TARGET...]
+compile() {
+  ninja -C "$1" -j "$(nproc)" "${@:2}"
+}
