@@ -1,5 +1,7 @@
 #include "ops/onnx/onnx.h"
 
+#include <string.h>
+
 #include "ops/onnx/layers.h"
 
 #define MAX_CHAIN_NODES 256
