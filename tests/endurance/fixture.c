@@ -1,0 +1,147 @@
+#include "tests/endurance/fixture.h"
+
+#include "tests/endurance/pretend.h"
+
+static void (*add_own_tests) (TCase *tests);
+static CcrBackend untouched;
+
+guint64
+endurance_setting (const char *variable, guint64 unset)
+{
+  const char *text = g_getenv (variable);
+
+  return text ? g_ascii_strtoull (text, NULL, 10) : unset;
+}
+
+void
+endurance_pretend_device (void)
+{
+  if (test_backend ()->has_device_memory)
+    return;
+  probe_remove ();
+  pretend_to_be_a_device (test_backend ());
+  probe_install ();
+}
+
+void
+endurance_expect_nothing_held (const char *context)
+{
+  for (ProbeHolding i = 0; i < PROBE_N_HOLDINGS; i++)
+    if (probe_held (i) != 0)
+      fail ("%s: %" G_GINT64_FORMAT " %s are still held", context, probe_held (i),
+            probe_holding_names[i]);
+}
+
+void
+endurance_use_offered_memory (GstBuffer *buffer, GstPad *pad, const GstVideoInfo *info)
+{
+  g_autoptr (GstCaps) caps = gst_video_info_to_caps (info);
+  g_autoptr (GstQuery) query = gst_query_new_allocation (caps, FALSE);
+  g_autoptr (GstAllocator) allocator = NULL;
+  GstAllocationParams params;
+  GstMapInfo map;
+
+  if (!gst_pad_peer_query (pad, query) || gst_query_get_n_allocation_params (query) == 0)
+    return;
+  gst_query_parse_nth_allocation_param (query, 0, &allocator, &params);
+
+  GstMemory *memory = gst_allocator_alloc (allocator, info->size, &params);
+  if (memory == NULL)
+    return;
+  if (!gst_memory_map (memory, &map, GST_MAP_WRITE))
+    g_error ("the offered memory cannot be written");
+  gst_buffer_extract (buffer, 0, map.data, map.size);
+  gst_memory_unmap (memory, &map);
+  gst_buffer_replace_all_memory (buffer, memory);
+}
+
+void
+endurance_expect_one_error (GstBus *bus, const char *text, const char *context)
+{
+  g_autofree char *first = test_bus_pop (bus, GST_MESSAGE_ERROR);
+  g_autofree char *second = test_bus_pop (bus, GST_MESSAGE_ERROR);
+
+  fail_unless (first != NULL, "%s: the stream stopped with no error", context);
+  fail_unless (strstr (first, text) != NULL, "%s: the error is: %s", context, first);
+  fail_unless (second == NULL, "%s: a second error: %s", context, second);
+}
+
+TestStage *
+endurance_stage_new (const char *properties)
+{
+  TestStage *stage = test_stage_new ("%s", "");
+
+  gst_element_set_state (stage->element, GST_STATE_NULL);
+  test_stage_set (stage, "%s", properties);
+  return stage;
+}
+
+gboolean
+endurance_start (TestStage *stage)
+{
+  gst_element_set_state (stage->element, GST_STATE_NULL);
+  if (gst_element_set_state (stage->element, GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE)
+    return FALSE;
+
+  /* Stopping made the element forget the stream. */
+  gst_pad_set_active (stage->harness->srcpad, FALSE);
+  gst_pad_set_active (stage->harness->srcpad, TRUE);
+  gst_harness_push_event (stage->harness, gst_event_new_stream_start ("again"));
+  gst_video_info_init (&stage->info);
+  return TRUE;
+}
+
+/* The first object that the leak tracer sees alive, described, or NULL. */
+static char *
+find_live_object (void)
+{
+  g_autolist (GstObject) tracers = gst_tracing_get_active_tracers ();
+  g_autoptr (GstStructure) report = NULL;
+
+  fail_unless (tracers != NULL, "GStreamer's leak tracer is not installed");
+  g_signal_emit_by_name (tracers->data, "get-live-objects", &report);
+
+  const GValue *list = gst_structure_get_value (report, "live-objects-list");
+  if (gst_value_list_get_size (list) == 0)
+    return NULL;
+  return gst_structure_to_string (gst_value_get_structure (gst_value_list_get_value (list, 0)));
+}
+
+static void
+set_up (void)
+{
+  untouched = *test_backend ();
+  probe_install ();
+}
+
+static void
+tear_down (void)
+{
+  g_autofree char *alive = find_live_object ();
+
+  /* A streaming thread lets go of its task a moment after the pipeline has stopped. */
+  for (gint i = 0; i < 200 && alive != NULL; i++) {
+    g_usleep (10000);
+    g_free (alive);
+    alive = find_live_object ();
+  }
+  probe_remove ();
+  *test_backend () = untouched;
+  fail_unless (alive == NULL, "leaked: %s", alive);
+  endurance_expect_nothing_held ("at the end");
+}
+
+static void
+add_with_fixture (TCase *tests)
+{
+  tcase_add_checked_fixture (tests, set_up, tear_down);
+  add_own_tests (tests);
+}
+
+int
+endurance_main (const char *name, void (*add_tests) (TCase *tests))
+{
+  g_setenv ("GST_TRACERS", "leaks", TRUE);
+  add_own_tests = add_tests;
+  return test_main (name, add_with_fixture);
+}

@@ -1,0 +1,186 @@
+/* Starting, stopping and sharing. CCR_TEST_CYCLES shortens the longest test for slow tools. */
+#include <pthread.h>
+
+#include "tests/endurance/feed.h"
+
+#define CROPPER "cudacropresize name=crop"
+#define SMALL "width=8 height=6"
+
+static void
+check_next (Feed *feed, const RefSettings *settings)
+{
+  g_autoptr (GstBuffer) buffer = feed_pull (feed);
+
+  feed_check (feed, buffer, NULL, settings);
+}
+
+GST_START_TEST (a_thousand_starts_and_stops_leave_nothing)
+{
+  const guint64 cycles = endurance_setting ("CCR_TEST_CYCLES", 1000);
+  g_autoptr (Feed) feed = feed_new (CROPPER, 1);
+  RefSettings settings;
+
+  feed_configure (feed, "crop", SMALL, &settings);
+  for (guint64 i = 0; i < cycles; i++) {
+    feed_set_state (feed, GST_STATE_PLAYING);
+    /* With no pull, the stop meets the element in the middle of its first frame. */
+    for (guint64 n = 0; n < i % 3; n++)
+      check_next (feed, &settings);
+    feed_set_state (feed, i % 2 ? GST_STATE_NULL : GST_STATE_READY);
+    if (i % 2)
+      endurance_expect_nothing_held ("in NULL");
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (two_elements_in_series_each_attach_their_own_crops)
+{
+  endurance_pretend_device ();
+  g_autoptr (Feed) feed =
+      feed_new ("cudacropresize name=a ! queue max-size-buffers=2 ! cudacropresize name=b", 2);
+  RefSettings first, second;
+
+  feed_configure (feed, "a", SMALL " tensor-id=a normalize=imagenet", &first);
+  feed_configure (feed, "b", "width=5 height=7 tensor-id=b data-type=uint8 layout=nhwc", &second);
+  feed_set_state (feed, GST_STATE_PLAYING);
+  for (gint i = 0; i < 200; i++) {
+    g_autoptr (GstBuffer) buffer = feed_pull (feed);
+
+    feed_check (feed, buffer, "a", &first);
+    feed_check (feed, buffer, "b", &second);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (thirty_two_pipelines_keep_their_crops_apart)
+{
+  Feed *feeds[32];
+  RefSettings settings;
+
+  for (guint i = 0; i < G_N_ELEMENTS (feeds); i++) {
+    feeds[i] = feed_new (CROPPER, 100 + i);
+    feed_configure (feeds[i], "crop", SMALL, &settings);
+    feed_set_state (feeds[i], GST_STATE_PLAYING);
+  }
+  /* They end one by one, while the others run on. */
+  for (guint ended = 0; ended < G_N_ELEMENTS (feeds); feed_free (feeds[ended++]))
+    for (guint i = 0; i < 3 * (G_N_ELEMENTS (feeds) - ended); i++)
+      check_next (feeds[ended + i / 3], &settings);
+}
+GST_END_TEST
+
+#define N_READERS 4
+#define N_SHARED 120
+
+typedef struct {
+  GstCrops *crops[N_SHARED];
+  guint hashes[N_SHARED];
+  pthread_barrier_t *together;
+  pthread_t thread;
+} Reader;
+
+/* 0 if there are no bytes to read. */
+static guint
+hash_crops (GstCrops *crops)
+{
+  GstMemory *memory = gst_crops_get_memory (crops);
+  GstMapInfo map;
+  guint hash = 1;
+
+  if (memory == NULL || !gst_memory_map (memory, &map, GST_MAP_READ))
+    return 0;
+  for (gsize i = 0; i < map.size; i++)
+    hash = hash * 31 + map.data[i];
+  gst_memory_unmap (memory, &map);
+  return hash;
+}
+
+static void *
+read_and_let_go (void *data)
+{
+  Reader *reader = data;
+
+  for (gint i = 0; i < N_SHARED; i++) {
+    pthread_barrier_wait (reader->together);
+
+    g_autoptr (GstCrops) crops = reader->crops[i];
+    const gboolean at_device = gst_crops_acquire_device (crops, NULL, NULL) != NULL;
+    reader->hashes[i] = hash_crops (crops);
+    if (at_device)
+      gst_crops_release_device (crops, NULL);
+  }
+  return NULL;
+}
+
+/* Readers race for the first map and the last unref of crops that nobody has read yet. */
+static void
+read_from_threads (gboolean after_the_pipeline)
+{
+  endurance_pretend_device ();
+  g_autoptr (Feed) checked = feed_new (CROPPER, 3);
+  g_autoptr (Feed) shared = feed_new (CROPPER, 3);
+  Reader readers[N_READERS];
+  guint expected[N_SHARED];
+  pthread_barrier_t together;
+  RefSettings settings;
+
+  feed_configure (checked, "crop", SMALL, &settings);
+  feed_configure (shared, "crop", SMALL, &settings);
+  feed_set_state (checked, GST_STATE_PLAYING);
+  feed_set_state (shared, GST_STATE_PLAYING);
+  for (gint i = 0; i < N_SHARED; i++) {
+    g_autoptr (GstBuffer) twin = feed_pull (checked);
+    g_autoptr (GstBuffer) buffer = feed_pull (shared);
+    g_autoptr (GstCrops) crops = gst_crops_from_buffer (twin, NULL);
+
+    feed_check (checked, twin, NULL, &settings);
+    expected[i] = hash_crops (crops);
+    for (gint r = 0; r < N_READERS; r++)
+      readers[r].crops[i] = gst_crops_from_buffer (buffer, NULL);
+  }
+  if (after_the_pipeline)
+    g_clear_pointer (&shared, feed_free);
+
+  pthread_barrier_init (&together, NULL, N_READERS);
+  for (gint r = 0; r < N_READERS; r++) {
+    readers[r].together = &together;
+    pthread_create (&readers[r].thread, NULL, read_and_let_go, &readers[r]);
+  }
+  /* Meanwhile the element takes up the blocks that the readers give back. */
+  for (gint i = 0; shared != NULL && i < N_SHARED; i++)
+    check_next (shared, &settings);
+  for (gint r = 0; r < N_READERS; r++)
+    pthread_join (readers[r].thread, NULL);
+  pthread_barrier_destroy (&together);
+
+  for (gint r = 0; r < N_READERS; r++)
+    fail_unless (memcmp (readers[r].hashes, expected, sizeof expected) == 0);
+}
+
+GST_START_TEST (threads_read_the_same_crops_while_the_stream_runs)
+{
+  read_from_threads (FALSE);
+}
+GST_END_TEST
+
+GST_START_TEST (threads_read_the_same_crops_after_the_pipeline_is_gone)
+{
+  read_from_threads (TRUE);
+}
+GST_END_TEST
+
+static void
+add_tests (TCase *tests)
+{
+  tcase_add_test (tests, a_thousand_starts_and_stops_leave_nothing);
+  tcase_add_test (tests, two_elements_in_series_each_attach_their_own_crops);
+  tcase_add_test (tests, thirty_two_pipelines_keep_their_crops_apart);
+  tcase_add_test (tests, threads_read_the_same_crops_while_the_stream_runs);
+  tcase_add_test (tests, threads_read_the_same_crops_after_the_pipeline_is_gone);
+}
+
+int
+main (void)
+{
+  return endurance_main ("lifecycle", add_tests);
+}
