@@ -31,7 +31,7 @@ tidy() {
 }
 
 mapfile -t c_files < <(sources '*.c' '*.h' '*.cu' '*.cuh')
-mapfile -t shell_files < <(sources dev .ci/run '*.sh')
+mapfile -t shell_files < <(sources dev .ci/run .ci/try-installed '*.sh')
 
 check clang-format --dry-run --Werror "${c_files[@]}"
 check ruff format --check --quiet

@@ -86,6 +86,12 @@ use_venv() {
   PATH=$venv/bin:$PATH
 }
 
+use_real_data() {
+  if [[ -z ${CCR_TEST_DATA+set} && -d $root/../shared/data ]]; then
+    export CCR_TEST_DATA=$root/../shared/data
+  fi
+}
+
 # Kernels compile several times as fast for this machine's GPUs alone as for all.
 local_architectures() {
   local found known architecture

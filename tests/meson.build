@@ -1,8 +1,10 @@
 # A program's name says how it is run: test-* once, backend-test-* once for each back end, and
 # cuda-test-* on the GPU alone.
 test_deps = [crops_dep, gst_check_dep, gst_base_dep, gst_video_dep, gst_app_dep, m_dep]
+# -Dwerror=true is for the product's source.
+test_deps += declare_dependency(compile_args: '-Wno-error')
 subdir('support')
-foreach folder : ['unit', 'element', 'regions', 'output', 'onnx', 'endurance', 'fuzz', 'bench']
+foreach folder : ['unit', 'element', 'regions', 'output', 'onnx', 'endurance', 'interface', 'fuzz', 'bench']
   if fs.exists(folder / 'meson.build')
     subdir(folder)
   endif

@@ -1,0 +1,1 @@
+executable('describe-interface', 'describe.c', dependencies: test_deps)
