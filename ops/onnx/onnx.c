@@ -80,9 +80,12 @@ static gboolean
 refuse_node (CcrOnnxGraph *graph, const CcrOnnx__Node *node, const GPtrArray *passed,
              GError **error)
 {
-  g_autofree char *problem = g_strdup_printf (
-      "node \"%s\" is a %s%s%s", node_name (graph, node), ccr_onnx_printable (graph, node->domain),
-      *node->domain ? "." : "", ccr_onnx_printable (graph, node->op_type));
+  const char *type = *node->domain ? node->domain : node->op_type;
+  const char *article = *type && strchr ("AEIOaeio", *type) ? "an" : "a";
+  g_autofree char *problem =
+      g_strdup_printf ("node \"%s\" is %s %s%s%s", node_name (graph, node), article,
+                       ccr_onnx_printable (graph, node->domain), *node->domain ? "." : "",
+                       ccr_onnx_printable (graph, node->op_type));
 
   return suggest (graph, passed, problem, "before it", error);
 }
