@@ -1,6 +1,6 @@
 """Lists the public interface, one fact a line. Running it records them in interface.txt:
 
-./dev run python3 tests/interface/public_interface.py
+./dev run .venv/bin/python3 tests/interface/public_interface.py
 """
 
 import ctypes
