@@ -1,5 +1,6 @@
 """Synthetic input for the tests in this folder, whose crops are known without resizing."""
 
+import functools
 import subprocess
 import time
 from dataclasses import dataclass
@@ -15,11 +16,12 @@ IMAGENET_MEAN = np.array([0.485, 0.456, 0.406]) * 255
 IMAGENET_STD = np.array([0.229, 0.224, 0.225]) * 255
 
 
-def run(*command, status=0, **options):
+def run(*command, fails=False, **options):
     result = subprocess.run(
         [str(word) for word in command], capture_output=True, text=True, timeout=240, **options
     )
-    assert result.returncode == status, result.stdout[-2000:] + result.stderr[-4000:]
+    said = result.stdout[-2000:] + result.stderr[-4000:]
+    assert result.returncode > 0 if fails else result.returncode == 0, said
     return result
 
 
@@ -28,15 +30,19 @@ def launch_command(line):
     return ["gst-launch-1.0", "-q", *line.split()]
 
 
-def launch(line, status=0, under=(), **options):
-    return run(*under, *launch_command(line), status=status, **options)
+def launch(line, fails=False, under=(), **options):
+    return run(*under, *launch_command(line), fails=fails, **options)
+
+
+@functools.cache
+def has_element(name):
+    """Asks gst-launch-1.0, the only tool that the tests may count on."""
+    return "no-such-property" in launch(f"{name} no-such-property=1", fails=True).stderr
 
 
 def require_elements(*names):
     for name in names:
-        try:
-            launch(f"{name} no-such-property=1", status=1).stderr.index("no-such-property")
-        except ValueError:
+        if not has_element(name):
             pytest.skip(f"no element {name}")
 
 

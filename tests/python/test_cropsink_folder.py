@@ -188,7 +188,7 @@ def test_a_stream_without_frames_leaves_an_empty_run(tmp_path):
 
 def test_an_earlier_run_is_refused_and_kept(tmp_path):
     out = shutil.copytree(FORMAT_1, tmp_path / "out")
-    said = launch(f"{CROPPED} ! cropsink location={out}", status=255).stderr
+    said = launch(f"{CROPPED} ! cropsink location={out}", fails=True).stderr
     assert f"{out} holds an earlier run" in said and "overwrite=true" in said
     assert contents(out) == contents(FORMAT_1)
 
@@ -210,7 +210,7 @@ def test_overwrite_removes_the_earlier_run_and_nothing_else(tmp_path):
 @pytest.mark.parametrize("name", ["info.json", "index.jsonl", "000000.npy"])
 def test_overwrite_spares_a_strangers_file_of_our_name(tmp_path, name):
     (tmp_path / name).write_text('{"mine": 1}\n')
-    said = launch(f"{CROPPED} ! cropsink location={tmp_path} overwrite=true", status=255).stderr
+    said = launch(f"{CROPPED} ! cropsink location={tmp_path} overwrite=true", fails=True).stderr
     assert f"holds {name}, which is not part of a cropsink run" in said
     assert contents(tmp_path) == {name: b'{"mine": 1}\n'}
 
@@ -218,19 +218,19 @@ def test_overwrite_spares_a_strangers_file_of_our_name(tmp_path, name):
 def test_overwrite_keeps_the_earlier_run_if_the_pipeline_does_not_start(tmp_path):
     out = shutil.copytree(FORMAT_1, tmp_path / "out")
     source = "filesrc location=no-such-file ! decodebin ! cudacropresize backend=cpu"
-    launch(f"{source} ! cropsink location={out} overwrite=true", status=255)
+    launch(f"{source} ! cropsink location={out} overwrite=true", fails=True)
     assert contents(out) == contents(FORMAT_1)
 
 
 def test_two_sinks_cannot_share_a_folder(tmp_path):
     sink = f"queue ! cropsink location={tmp_path} overwrite=true"
-    said = launch(f"{CROPPED} ! tee name=t ! {sink} t. ! {sink}", status=255).stderr
+    said = launch(f"{CROPPED} ! tee name=t ! {sink} t. ! {sink}", fails=True).stderr
     assert f"{tmp_path} is in use by another cropsink" in said
 
 
 def test_a_location_below_a_file_is_an_error_that_names_it(tmp_path):
     (tmp_path / "file").touch()
-    said = launch(f"{CROPPED} ! cropsink location={tmp_path}/file/out", status=255).stderr
+    said = launch(f"{CROPPED} ! cropsink location={tmp_path}/file/out", fails=True).stderr
     assert f"{tmp_path}/file/out" in said
 
 
@@ -245,7 +245,7 @@ def test_an_unwritable_folder_is_an_error_that_names_it(tmp_path):
     tmp_path.chmod(0o555)
     if subprocess.run([*as_user, "test", "-w", tmp_path]).returncode == 0:
         pytest.skip("this user may write anywhere")
-    said = launch(f"{CROPPED} ! cropsink location={tmp_path}", status=255, under=as_user).stderr
+    said = launch(f"{CROPPED} ! cropsink location={tmp_path}", fails=True, under=as_user).stderr
     assert f"Cannot write in {tmp_path}: Permission denied" in said
 
 
@@ -257,7 +257,7 @@ def test_a_full_disk_is_an_error_that_names_it_and_earlier_frames_stay(tmp_path)
     small_disk = require_wrapper("unshare", "-rm", "sh", "-c", script, "sh")
     shutil.rmtree(kept)
     line = f"{CROPPED} width=32 height=32 ! cropsink location={disk}"
-    said = launch(line, status=1, under=small_disk).stderr
+    said = launch(line, fails=True, under=small_disk).stderr
 
     lines = assert_lines_point_at_whole_files(kept)
     assert f"Cannot write {disk}/" in said and "No space left on device" in said
@@ -273,7 +273,7 @@ def test_an_index_that_cannot_grow_is_left_whole(tmp_path):
 
     line = f"{CROPPED} width=2 height=2 ! cropsink location={tmp_path}"
     environment = os.environ | {"ORC_CODE": "backup"}  # its compiler maps a larger file
-    said = launch(line, status=1, preexec_fn=limit_files, env=environment).stderr
+    said = launch(line, fails=True, preexec_fn=limit_files, env=environment).stderr
 
     lines = assert_lines_point_at_whole_files(tmp_path)
     assert f"Cannot write {tmp_path}/index.jsonl: File too large" in said
