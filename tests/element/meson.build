@@ -1,0 +1,21 @@
+has_tensor_meta = gst_analytics_dep.found() and gst_analytics_dep.version().version_compare('>= 1.26')
+
+foreach name : [
+  'backend-test-align',
+  'backend-test-buffers',
+  'backend-test-conventions',
+  'backend-test-formats',
+  'backend-test-random',
+  'backend-test-reported-faults',
+  'backend-test-reported-wishes',
+  'backend-test-selection',
+  'backend-test-settings',
+  'cuda-test-readers',
+  'cuda-test-transfers',
+  'test-no-gpu',
+]
+  executable(name, name + '.c',
+    c_args: has_tensor_meta ? '-DHAVE_TENSOR_META' : [],
+    dependencies: [test_deps, gst_analytics_dep, dependency('gmodule-2.0')],
+  )
+endforeach
