@@ -119,13 +119,33 @@ place_upright (const RefSettings *settings, const gint frame[2], double pixel_as
 }
 
 static gboolean
-place_rotated (const RefSettings *settings, double angle, double pixel_aspect, RefPlace *place)
+meets_frame (double start, double length, gint frame_size)
+{
+  return start + length > 0 && start < frame_size;
+}
+
+static double
+hull_side (const RefPlace *place, const double turn[2])
+{
+  return fabs (turn[0]) * place->length[0] + fabs (turn[1]) * place->length[1];
+}
+
+/* Here it is the turned box's upright hull that must meet the frame and keep to the limit. */
+static gboolean
+place_rotated (const RefSettings *settings, const gint frame[2], double angle, double pixel_aspect,
+               RefPlace *place)
 {
   /* With y down, this turns clockwise. */
   const double turn[2][2] = { { cos (angle), -sin (angle) }, { sin (angle), cos (angle) } };
 
+  for (gint axis = 0; axis < 2; axis++) {
+    const double side = hull_side (place, turn[axis]);
+
+    if (!meets_frame (place->start[axis] + (place->length[axis] - side) / 2, side, frame[axis]))
+      return FALSE;
+  }
   add_margin_and_expand (settings, pixel_aspect, place);
-  if (!isfinite (angle) || MAX (place->length[0], place->length[1]) > LONGEST_UNCLIPPED_SIDE)
+  if (MAX (hull_side (place, turn[0]), hull_side (place, turn[1])) > LONGEST_UNCLIPPED_SIDE)
     return FALSE;
   letterbox (settings, pixel_aspect, place);
   for (gsize row = 0; row < 2; row++) {
@@ -278,15 +298,15 @@ ref_place (const RefSettings *settings, const GstVideoInfo *info, const TestRegi
                        .size = { settings->width, settings->height },
                        .transform = { [8] = 1 } };
   for (gint axis = 0; axis < 2; axis++) {
-    const double end = place->start[axis] + place->length[axis];
-
-    if (!isfinite (end) || place->length[axis] <= 0 || end <= 0 ||
-        place->start[axis] >= frame[axis])
+    if (!isfinite (place->start[axis] + place->length[axis]) || place->length[axis] <= 0)
+      return FALSE;
+    if (settings->align != REF_ROTATION &&
+        !meets_frame (place->start[axis], place->length[axis], frame[axis]))
       return FALSE;
   }
   switch (settings->align) {
   case REF_ROTATION:
-    return place_rotated (settings, region->angle, pixel_aspect, place);
+    return place_rotated (settings, frame, region->angle, pixel_aspect, place);
   case REF_LANDMARKS:
     return place_landmarks (settings, region, place);
   case REF_CORNERS:
