@@ -1,0 +1,155 @@
+"""The element against cv2.resize, the two warps, and dnn's CropAndResize layer."""
+
+import numpy as np
+import pytest
+from peer_inputs import (
+    HEIGHT,
+    LEVELS,
+    WIDTH,
+    corners_of,
+    crop_sizes,
+    noise,
+    random_boxes,
+    whole_boxes,
+)
+
+cv2 = pytest.importorskip("cv2")
+
+FLAGS = {
+    "bilinear": cv2.INTER_LINEAR,
+    "nearest": cv2.INTER_NEAREST,
+    "bicubic": cv2.INTER_CUBIC,
+    "area": cv2.INTER_AREA,
+}
+ARCFACE = np.array(
+    [
+        (38.2946, 51.6963),
+        (73.5318, 51.5014),
+        (56.0252, 71.7366),
+        (41.5493, 92.3655),
+        (70.7299, 92.2041),
+    ]
+)
+
+
+@pytest.mark.parametrize("interpolation", FLAGS)
+def test_cv2_resize(crop, within, interpolation):
+    rng = np.random.default_rng(1)
+    image, floats, levels = noise(rng), [], []
+    for size in crop_sizes(rng):
+        boxes = whole_boxes(rng, 24, overhang=0.3)
+        settings = f"{LEVELS} width={size[0]} height={size[1]} interpolation={interpolation}"
+        for ours, (x, y, w, h) in zip(crop(image, boxes, settings).numpy(), boxes, strict=True):
+            part = image[max(y, 0) : y + h, max(x, 0) : x + w]
+            for pairs, source in ((floats, np.float32(part)), (levels, part)):
+                theirs = cv2.resize(source, size, interpolation=FLAGS[interpolation])
+                pairs.append((ours, theirs.clip(0, 255)))
+    exact = interpolation == "nearest"
+    within(0 if exact else 0.01, f"cv2.resize {interpolation} float32", floats)
+    within(0 if exact else 1, f"cv2.resize {interpolation} uint8", levels)
+
+
+def test_yolo_letterbox(crop, within):
+    rng = np.random.default_rng(2)
+    image, pairs = noise(rng), []
+    boxes = np.vstack([whole_boxes(rng, 60), [(7, 9, 51, 64)]])
+    batch = crop(image, boxes, f"{LEVELS} fit=letterbox fill=114")
+    for ours, (x, y, w, h) in zip(batch.numpy(), boxes.tolist(), strict=True):
+        ratio = min(224 / w, 224 / h)
+        size = max(1, round(w * ratio)), max(1, round(h * ratio))
+        spare = [((224 - side) // 2, (225 - side) // 2) for side in reversed(size)]
+        resized = cv2.resize(image[y : y + h, x : x + w], size)
+        pairs.append((ours, np.pad(resized, [*spare, (0, 0)], constant_values=114)))
+    within(1, "cv2.resize letterbox uint8", pairs)
+
+
+def rotated_case(rng):
+    """Returns how to ask for the crops, and OpenCV's matrices from frame to crop."""
+    boxes, angles = random_boxes(rng, 20, overhang=0.4, least=8), rng.uniform(-3, 3, 20)
+    matrices = []
+    for (x, y, w, h), angle in zip(boxes, angles, strict=True):
+        centre = (x + w / 2 - 0.5, y + h / 2 - 0.5)
+        turn = cv2.getRotationMatrix2D((0, 0), np.degrees(angle), 1)[:, :2]
+        linear = np.diag([112 / w, 112 / h]) @ turn
+        matrices.append(np.column_stack([linear, 55.5 - linear @ centre]))
+    return boxes, {"angles": angles}, matrices
+
+
+def umeyama(points, template):
+    """By the singular value decomposition, as scikit-image does it for InsightFace."""
+    p, q = points - points.mean(0), template - template.mean(0)
+    u, singular, vt = np.linalg.svd(q.T @ p)
+    signs = np.array([1, np.sign(np.linalg.det(u @ vt))])
+    linear = u @ np.diag(signs) @ vt * (singular @ signs) / (p**2).sum()
+    return np.column_stack([linear, template.mean(0) - linear @ points.mean(0)])
+
+
+def landmarks_case(rng):
+    boxes = random_boxes(rng, 20, overhang=0.3, least=16)
+    fractions = ARCFACE / 112 + rng.uniform(-0.1, 0.1, (20, 5, 2))
+    points = boxes[:, None, :2] + fractions * boxes[:, None, 2:]
+    return boxes, {"points": points}, [umeyama(face, ARCFACE) for face in points]
+
+
+def corners_case(rng):
+    square = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+    boxes = random_boxes(rng, 20, overhang=0.3, least=16)
+    fractions = square + rng.uniform(-0.2, 0.2, (20, 4, 2))
+    points = np.float32(boxes[:, None, :2] + fractions * boxes[:, None, 2:] - 0.5)
+    target = np.float32(square * 112 - 0.5)
+    matrices = [cv2.getPerspectiveTransform(plate, target) for plate in points]
+    return boxes, {"points": np.float64(points) + 0.5}, matrices
+
+
+@pytest.mark.parametrize("edge", ["fill", "clip"])
+@pytest.mark.parametrize("interpolation", ["bilinear", "bicubic", "nearest"])
+@pytest.mark.parametrize("align", ["rotation", "landmarks", "corners"])
+def test_warps(crop, within, align, interpolation, edge):
+    rng = np.random.default_rng(3)
+    image = noise(rng)
+    cases = {"rotation": rotated_case, "landmarks": landmarks_case, "corners": corners_case}
+    boxes, details, matrices = cases[align](rng)
+    warp = cv2.warpPerspective if align == "corners" else cv2.warpAffine
+    border = cv2.BORDER_REPLICATE if edge == "clip" else cv2.BORDER_CONSTANT
+    options = {"flags": FLAGS[interpolation], "borderMode": border, "borderValue": (9, 99, 199)}
+    settings = f"width=112 height=112 align={align} interpolation={interpolation} edge={edge}"
+
+    ours = crop(image, boxes, f"{LEVELS} fill=9,99,199 {settings}", **details).numpy()
+    theirs = np.stack([warp(image, matrix, (112, 112), **options) for matrix in matrices])
+    name = f"cv2.{warp.__name__} {interpolation} uint8"
+    if interpolation == "nearest":
+        # OpenCV's coarser coordinates pick the other pixel of a near tie.
+        within(0.003, f"{name}, share of pixels", [((ours != theirs).any(-1).mean(), 0)])
+    else:
+        # Where OpenCV snaps to 1/32 pixel, that is up to 255/64 levels on each axis, times the
+        # filter's steepest slope.
+        within(8 if interpolation == "bilinear" else 12, name, [(ours, theirs)])
+        within(1.5, f"{name}, mean", [(np.abs(ours - theirs).mean(), 0)])
+
+
+def dnn_crop_and_resize(image, boxes, size):
+    net = cv2.dnn.Net()
+    net.setInputsNames(["image", "boxes"])
+    net.addLayer("crop", "CropAndResize", cv2.CV_32F, {"width": size[0], "height": size[1]})
+    rows = np.zeros((1, 1, len(boxes), 7), np.float32)
+    rows[..., 3:] = corners_of(boxes) / (WIDTH, HEIGHT, WIDTH, HEIGHT)
+    for name, value in [("image", cv2.dnn.blobFromImage(image)), ("boxes", rows)]:
+        net.setInput(value, name)
+    net.connect("_input.image", "crop.0")
+    net.connect("_input.boxes", "crop.1")
+    return net.forward()
+
+
+def test_dnn_crop_and_resize(crop, within):
+    rng = np.random.default_rng(4)
+    image, pairs = noise(rng), []
+    for size in crop_sizes(rng):
+        # With a side of 1 the layer divides by zero, where TensorFlow takes the centre.
+        size = max(size[0], 2), max(size[1], 2)
+        boxes = random_boxes(rng, 24)
+        settings = f"normalize=none convention=crop-and-resize width={size[0]} height={size[1]}"
+        pairs.append(
+            (crop(image, boxes, settings).numpy(), dnn_crop_and_resize(image, boxes, size))
+        )
+    # The layer's coordinates are float32.
+    within(0.03, "cv2.dnn CropAndResize float32", pairs)

@@ -1,0 +1,115 @@
+"""Real clips through real networks."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import gstcrops
+import numpy as np
+import pytest
+from peer_inputs import corners_of, decode, onnx_roi_align, session
+
+MEAN, STD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
+
+
+def imagenet_planes(rgb):
+    return np.float32(np.moveaxis((rgb / 255 - MEAN) / STD, -1, -3))
+
+
+def read_raw(path, video, detections, settings):
+    return gstcrops.read(
+        f"filesrc location={gstcrops.quote(path)} ! rawvideoparse {video} "
+        f"! roiattach location={gstcrops.quote(detections)} first-frame=1 "
+        f"! cudacropresize {settings}"
+    )
+
+
+def test_the_face_model_sees_what_it_would_through_opencv(
+    running_backend, within, data_dir, tmp_path
+):
+    cv2 = pytest.importorskip("cv2")
+    model = session(data_dir / "models/face-landmarks.onnx")
+    detections = data_dir / "clips/classroom.faces.csv"
+    rows = np.loadtxt(detections, delimiter=",", skiprows=1)
+    frames = decode(data_dir / "clips/classroom.webm", 32, "RGB", tmp_path / "rgb")
+    settings = f"backend={running_backend} margin=0.1 normalize=imagenet"
+    batches = read_raw(tmp_path / "rgb", "format=rgb width=480 height=270", detections, settings)
+
+    pairs = []
+    for number, (frame, batch) in enumerate(zip(frames, batches, strict=True), 1):
+        boxes = rows[rows[:, 0] == number, 1:5]
+        grown = corners_of(boxes) + np.hstack([-boxes[:, 2:], boxes[:, 2:]]) / 10
+        image = frame.reshape(270, 480, 3)
+        faces = [
+            cv2.resize(image[y0:y1, x0:x1], (224, 224))
+            for x0, y0, x1, y1 in np.rint(grown).clip(0).astype(int)
+        ]
+        (theirs,) = model.run(None, {"input": imagenet_planes(np.stack(faces))})
+        (ours,) = model.run(None, {"input": batch.numpy()})
+        pairs.append((ours / np.abs(theirs).max(), theirs / np.abs(theirs).max()))
+    within(0.01, "face model's outputs, of their largest", pairs)
+
+
+def test_aligned_faces_are_upright_and_centred(running_backend, data_dir):
+    detections = data_dir / "clips/classroom.faces.csv"
+    landmarks = np.loadtxt(detections, delimiter=",", skiprows=1)[:, 6:].reshape(-1, 5, 2)
+    batches = gstcrops.read(
+        f"filesrc location={gstcrops.quote(data_dir / 'clips/classroom.webm')} ! decodebin "
+        f"! roiattach location={gstcrops.quote(detections)} first-frame=1 "
+        f"! cudacropresize backend={running_backend} width=112 height=112 align=landmarks"
+    )
+    regions = [region for batch in batches for region in batch.regions]
+    assert len(regions) == 128
+    for region, points in zip(regions, landmarks, strict=True):
+        to_crop = np.linalg.inv(np.reshape(region.transform, (3, 3)))
+        x, y, _ = to_crop @ np.vstack([points.T + 0.5, np.ones(5)])
+        assert abs(x.mean() - 56.5) < 0.1
+        assert x[1] - x[0] > 4 * abs(y[1] - y[0])
+        assert max(y[:2]) < y[2] < min(y[3:])
+
+
+@pytest.fixture(scope="session")
+def stem(tmp_path_factory):
+    """The first layers of timm/resnet18.a1_in1k."""
+    if path := os.environ.get("CCR_TEST_STEM"):
+        return Path(path)
+    pytest.importorskip("huggingface_hub")
+    pytest.importorskip("safetensors")
+    path = tmp_path_factory.mktemp("stem") / "stem.onnx"
+    script = Path(__file__).parents[2] / "pipelines/make_stem.py"
+    subprocess.run([sys.executable, script, path], check=True, timeout=600)
+    return path
+
+
+def i420_to_rgb(frame, width, height):
+    """BT.601, limited range, each chroma sample repeated."""
+    y = (frame[: width * height].reshape(height, width) - 16.0) * 255 / 219
+    chroma = frame[width * height :].reshape(2, height // 2, width // 2)
+    u, v = (chroma.repeat(2, 1).repeat(2, 2) - 128.0) * 255 / 224
+    r, b = y + 1.402 * v, y + 1.772 * u
+    return np.stack([r, (y - 0.299 * r - 0.114 * b) / 0.587, b], -1).clip(0, 255)
+
+
+@pytest.mark.parametrize("method", ["whole", "sampled"])
+def test_resnet_stem_on_pedestrians(running_backend, within, data_dir, stem, tmp_path, method):
+    clip = next(path for path in data_dir.glob("clips/pets09.*") if path.suffix in (".avi", ".mkv"))
+    detections = data_dir / "clips/pets09.det.txt"
+    rows = np.loadtxt(detections, delimiter=",")
+    frames = decode(clip, 20, "I420", tmp_path / "yuv")
+    model = session(stem)
+    settings = (
+        f"backend={running_backend} width=14 height=14 normalize=imagenet convention=roi-align "
+        f"sampling-ratio=2 conv-model={gstcrops.quote(stem)} conv-method={method}"
+    )
+    batches = read_raw(tmp_path / "yuv", "format=i420 width=768 height=576", detections, settings)
+
+    pairs = []
+    for number, (frame, batch) in enumerate(zip(frames, batches, strict=True), 1):
+        planes = imagenet_planes(i420_to_rgb(frame, 768, 576))
+        (features,) = model.run(None, {model.get_inputs()[0].name: planes[None]})
+        theirs = onnx_roi_align(
+            features[0], rows[rows[:, 0] == number, 2:6], (14, 14), True, 2, 0.5
+        )
+        pairs.append((batch.numpy() / theirs.max(), theirs / theirs.max()))
+    within(1e-4, f"ResNet-18 stem, {method}, of the largest value", pairs)
