@@ -135,8 +135,8 @@ def dnn_crop_and_resize(image, boxes, size):
     rows[..., 3:] = corners_of(boxes) / (WIDTH, HEIGHT, WIDTH, HEIGHT)
     for name, value in [("image", cv2.dnn.blobFromImage(image)), ("boxes", rows)]:
         net.setInput(value, name)
-    net.connect("_input.image", "crop.0")
-    net.connect("_input.boxes", "crop.1")
+    net.connect(".image", "crop.0")
+    net.connect(".boxes", "crop.1")
     return net.forward()
 
 

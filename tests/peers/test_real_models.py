@@ -77,7 +77,7 @@ def stem(tmp_path_factory):
     pytest.importorskip("huggingface_hub")
     pytest.importorskip("safetensors")
     path = tmp_path_factory.mktemp("stem") / "stem.onnx"
-    script = Path(__file__).parents[2] / "pipelines/make_stem.py"
+    script = Path(__file__).parents[2] / "pipelines/make_resnet_stem.py"
     subprocess.run([sys.executable, script, path], check=True, timeout=600)
     return path
 
