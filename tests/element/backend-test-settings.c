@@ -137,11 +137,11 @@ GST_START_TEST (a_bad_live_value_warns_and_keeps_the_last_good_one)
   g_autoptr (TestStage) stage = test_stage_new ("width=12 height=10 edge=fill regions=frame");
 
   test_stage_set (stage, "regions=5,6,30,20:50,30,24,40 fill=77");
-  g_object_set (stage->element, name, "1,x", NULL);
+  g_object_set (stage->element, name, "1,oops", NULL);
   test_stage_check (stage, frame, boxes, 2);
   g_autofree char *warning = test_bus_pop (stage->bus, GST_MESSAGE_WARNING);
   fail_unless (warning != NULL && strstr (warning, name) != NULL &&
-               strstr (warning, "1,x") != NULL);
+               strstr (warning, "oops") != NULL);
 
   test_stage_set (stage, "margin=0.25");
   test_stage_check (stage, frame, boxes, 2);
