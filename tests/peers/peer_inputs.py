@@ -1,5 +1,6 @@
 """Seeded frames and boxes, real clips, and ONNX Runtime's RoiAlign."""
 
+import os
 import subprocess
 
 import numpy as np
@@ -34,7 +35,7 @@ def crop_sizes(rng):
     return [(224, 224), (96, 1), *map(tuple, rng.integers(2, 130, (4, 2)).tolist())]
 
 
-def decode(clip, count, format_name, path):
+def decode(clip, count, format_name, frame_bytes, path):
     """Writes the clip's first frames, raw, and returns them as rows of bytes."""
     middle = f"decodebin ! videoconvert ! video/x-raw,format={format_name}"
     middle += f" ! identity eos-after={count + 1}"
@@ -48,7 +49,8 @@ def decode(clip, count, format_name, path):
         f"location={path}",
     ]
     subprocess.run(["gst-launch-1.0", "-q", *line], check=True, timeout=300)
-    return np.fromfile(path, np.uint8).reshape(count, -1)
+    os.truncate(path, min(path.stat().st_size, count * frame_bytes))
+    return np.fromfile(path, np.uint8).reshape(count, frame_bytes)
 
 
 def session(model):

@@ -127,19 +127,41 @@ def test_warps(crop, within, align, interpolation, edge):
         within(1.5, f"{name}, mean", [(np.abs(ours - theirs).mean(), 0)])
 
 
+def field(number, *parts):
+    """A protobuf field of under 128 bytes."""
+    body = b"".join(parts)
+    return bytes([number << 3 | 2, len(body)]) + body
+
+
+def tensorflow_graph(size):
+    """Only dnn's TensorFlow importer can make the layer from Python, so this writes a GraphDef."""
+
+    def node(name, op, *rest):
+        return field(1, field(1, name), field(2, op), *rest)
+
+    int32, two_long = b"\x08\x03", field(2, field(2, b"\x08\x02"))
+    tensor = field(8, int32, two_long, field(4, np.array(size[::-1], "<i4").tobytes()))
+    inputs = [field(3, name) for name in (b"image", b"boxes", b"size")]
+    return (
+        node(b"image", b"Placeholder")
+        + node(b"boxes", b"Placeholder")
+        + node(b"size", b"Const", field(5, field(1, b"value"), field(2, tensor)))
+        + node(b"crops", b"CropAndResize", *inputs)
+    )
+
+
 def dnn_crop_and_resize(image, boxes, size):
-    net = cv2.dnn.Net()
-    net.setInputsNames(["image", "boxes"])
-    net.addLayer("crop", "CropAndResize", cv2.CV_32F, {"width": size[0], "height": size[1]})
+    net = cv2.dnn.readNetFromTensorflow(np.frombuffer(tensorflow_graph(size), np.uint8))
     rows = np.zeros((1, 1, len(boxes), 7), np.float32)
     rows[..., 3:] = corners_of(boxes) / (WIDTH, HEIGHT, WIDTH, HEIGHT)
-    for name, value in [("image", cv2.dnn.blobFromImage(image)), ("boxes", rows)]:
-        net.setInput(value, name)
-    net.connect(".image", "crop.0")
-    net.connect(".boxes", "crop.1")
+    net.setInput(cv2.dnn.blobFromImage(image), "image")
+    net.setInput(rows, "boxes")
     return net.forward()
 
 
+@pytest.mark.skipif(
+    not hasattr(cv2.dnn, "readNetFromTensorflow"), reason="needs OpenCV 4's TensorFlow importer"
+)
 def test_dnn_crop_and_resize(crop, within):
     rng = np.random.default_rng(4)
     image, pairs = noise(rng), []

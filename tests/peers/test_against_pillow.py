@@ -16,6 +16,9 @@ FILTERS = {
 
 def pillow(array, corners, size, interpolation):
     part = Image.fromarray(array).crop(tuple(corners))
+    if interpolation == "bicubic" and part.height - size[1] > max(0, 2 * (part.width - size[0])):
+        # Pillow 13 would clip after a vertical pass here. The element keeps the earlier order.
+        part = part.resize((size[0], part.height), FILTERS[interpolation])
     return np.asarray(part.resize(size, FILTERS[interpolation]))
 
 

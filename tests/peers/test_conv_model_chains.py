@@ -146,4 +146,8 @@ def test_a_random_chain_matches_onnx_runtime(crop, within, tmp_path, seed):
             for box, region in zip(boxes, batch.regions, strict=True)
         ]
         name = f"random chains, {method}, {data_type}, of the map's largest value"
-        within(1e-4 if data_type == "float32" else 5e-3, name, [(ours / scale, theirs / scale)])
+        within(
+            1e-4 if data_type == "float32" else 5e-3,
+            name,
+            [(ours / scale, np.array(theirs) / scale)],
+        )

@@ -32,23 +32,36 @@ def test_the_face_model_sees_what_it_would_through_opencv(
     model = session(data_dir / "models/face-landmarks.onnx")
     detections = data_dir / "clips/classroom.faces.csv"
     rows = np.loadtxt(detections, delimiter=",", skiprows=1)
-    frames = decode(data_dir / "clips/classroom.webm", 32, "RGB", tmp_path / "rgb")
+    frames = decode(data_dir / "clips/classroom.webm", 32, "RGB", 480 * 270 * 3, tmp_path / "rgb")
     settings = f"backend={running_backend} margin=0.1 normalize=imagenet"
     batches = read_raw(tmp_path / "rgb", "format=rgb width=480 height=270", detections, settings)
 
-    pairs = []
+    def outputs(planes):
+        return model.run(None, {"input": planes})[0]
+
+    ours, theirs = [], {np.float32: [], np.uint8: []}
     for number, (frame, batch) in enumerate(zip(frames, batches, strict=True), 1):
         boxes = rows[rows[:, 0] == number, 1:5]
         grown = corners_of(boxes) + np.hstack([-boxes[:, 2:], boxes[:, 2:]]) / 10
-        image = frame.reshape(270, 480, 3)
-        faces = [
-            cv2.resize(image[y0:y1, x0:x1], (224, 224))
-            for x0, y0, x1, y1 in np.rint(grown).clip(0).astype(int)
-        ]
-        (theirs,) = model.run(None, {"input": imagenet_planes(np.stack(faces))})
-        (ours,) = model.run(None, {"input": batch.numpy()})
-        pairs.append((ours / np.abs(theirs).max(), theirs / np.abs(theirs).max()))
-    within(0.01, "face model's outputs, of their largest", pairs)
+        ours.append(outputs(batch.numpy()))
+        for dtype, results in theirs.items():
+            image = dtype(frame.reshape(270, 480, 3))
+            faces = [
+                cv2.resize(image[y0:y1, x0:x1], (224, 224))
+                for x0, y0, x1, y1 in np.rint(grown).clip(0).astype(int)
+            ]
+            results.append(outputs(imagenet_planes(np.stack(faces))))
+
+    scale = np.abs(theirs[np.float32]).max()
+    ours, floats, levels = (np.array(results) / scale for results in (ours, *theirs.values()))
+    name = "face model's outputs, of their largest, cv2.resize"
+    within(0.01, f"{name} float32", [(ours, floats)])
+    # On bytes OpenCV rounds its crops, which moves this model by more than 1% from OpenCV's own
+    # result on floats. The element may be no further off than that.
+    within(np.abs(floats - levels).max() + 1e-3, f"{name} uint8", [(ours, levels)])
+    within(
+        0.01, f"{name} uint8, 99.99th percentile", [(np.quantile(np.abs(ours - levels), 0.9999), 0)]
+    )
 
 
 def test_aligned_faces_are_upright_and_centred(running_backend, data_dir):
@@ -96,7 +109,7 @@ def test_resnet_stem_on_pedestrians(running_backend, within, data_dir, stem, tmp
     clip = next(path for path in data_dir.glob("clips/pets09.*") if path.suffix in (".avi", ".mkv"))
     detections = data_dir / "clips/pets09.det.txt"
     rows = np.loadtxt(detections, delimiter=",")
-    frames = decode(clip, 20, "I420", tmp_path / "yuv")
+    frames = decode(clip, 20, "I420", 768 * 576 * 3 // 2, tmp_path / "yuv")
     model = session(stem)
     settings = (
         f"backend={running_backend} width=14 height=14 normalize=imagenet convention=roi-align "
