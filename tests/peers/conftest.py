@@ -1,8 +1,9 @@
 """Runs the element on arrays, and reports how far it is from each library."""
 
-import gstcrops
 import numpy as np
 import pytest
+
+import gstcrops
 
 PROPERTY = "largest difference"
 

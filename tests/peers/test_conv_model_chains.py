@@ -1,10 +1,11 @@
 """conv-model on seeded random chains, against ONNX Runtime's map cropped in float64."""
 
-import gstcrops
 import map_crops
 import numpy as np
 import pytest
 from peer_inputs import model_of, noise, on_grid, session
+
+import gstcrops
 
 onnx = pytest.importorskip("onnx")
 

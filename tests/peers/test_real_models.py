@@ -5,10 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-import gstcrops
 import numpy as np
 import pytest
 from peer_inputs import corners_of, decode, onnx_roi_align, session
+
+import gstcrops
 
 MEAN, STD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
 
