@@ -294,19 +294,20 @@ GST_START_TEST (a_steady_stream_with_a_varying_count_allocates_nothing)
 }
 GST_END_TEST;
 
-GST_START_TEST (the_allocation_query_gains_no_video_meta_that_downstream_lacks)
+GST_START_TEST (the_allocation_query_is_forwarded_and_gains_no_video_meta)
 {
   g_autoptr (TestFrame) frame = test_frame_new_noise ("NV12", 66, 48, 1);
   g_autoptr (TestStage) stage = test_stage_new ("width=8 height=8");
   g_autoptr (GstCaps) caps = gst_video_info_to_caps (&frame->info);
   g_autoptr (GstQuery) query = gst_query_new_allocation (caps, TRUE);
 
-  if (__i__)
-    gst_harness_add_propose_allocation_meta (stage->harness, GST_VIDEO_META_API_TYPE, NULL);
+  gst_harness_add_propose_allocation_meta (stage->harness,
+                                           GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE, NULL);
   test_stage_negotiate (stage, &frame->info);
   fail_unless (gst_pad_peer_query (stage->harness->srcpad, query));
-  fail_unless_equals_int (gst_query_find_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL),
-                          __i__);
+  fail_if (gst_query_find_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL));
+  fail_unless (
+      gst_query_find_allocation_meta (query, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE, NULL));
 }
 GST_END_TEST;
 
@@ -369,7 +370,7 @@ add_tests (TCase *tests)
   tcase_add_test (tests, max_memory_bounds_the_batches_alive_and_not_those_let_go);
   tcase_add_test (tests, a_batch_of_terabytes_is_refused_at_once);
   tcase_add_loop_test (tests, a_steady_stream_with_a_varying_count_allocates_nothing, 0, 2);
-  tcase_add_loop_test (tests, the_allocation_query_gains_no_video_meta_that_downstream_lacks, 0, 2);
+  tcase_add_test (tests, the_allocation_query_is_forwarded_and_gains_no_video_meta);
   tcase_add_loop_test (tests, only_crops_on_a_gpu_have_a_device_address, 0, 2);
 #ifdef HAVE_TENSOR_META
   tcase_add_test (tests, tensor_meta_holds_the_same_memory_and_is_absent_without_crops);
