@@ -39,7 +39,8 @@ def parameters(function):
 
 def class_facts(name, cls):
     yield f"python {name}: class of {cls.__base__.__name__}"
-    for field in inspect.get_annotations(cls):
+    assigned = re.findall(r"self\.(\w+)(?::.*)? = ", inspect.getsource(cls))
+    for field in [*inspect.get_annotations(cls), *assigned]:
         if not field.startswith("_"):
             yield f"python {name}.{field}"
     for member, value in vars(cls).items():
