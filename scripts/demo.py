@@ -112,10 +112,24 @@ def crop_scene() -> Image.Image:
         )
 
 
+def nameable(path: Path, link: Path) -> Path:
+    """GStreamer takes only UTF-8, so a file with any other name is reached through a link."""
+    if str(path).isprintable():
+        return path
+    link.symlink_to(path.resolve())
+    return link
+
+
 def crop_files(video: Path, detections: Path) -> Image.Image:
-    # The converter passes frames through unless their format is one that the element lacks.
-    source = f"filesrc location={gstcrops.quote(video)} ! decodebin ! videoconvert"
-    return contact_sheet(crop_clip(source, detections, capacity=84), columns=14)
+    with tempfile.TemporaryDirectory() as folder:
+        location = gstcrops.quote(nameable(video, Path(folder, "video")))
+        # The converter passes frames through unless their format is one that the element lacks.
+        source = f"filesrc location={location} ! decodebin ! videoconvert"
+        try:
+            crops = crop_clip(source, nameable(detections, Path(folder, "detections")), capacity=84)
+        except gstcrops.Error as error:
+            sys.exit(f"Could not crop the video {video} by the detections {detections}:\n{error}")
+    return contact_sheet(crops, columns=14)
 
 
 def main(folder: Path, *files: Path) -> None:
