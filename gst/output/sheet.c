@@ -5,6 +5,8 @@
 #include "gst/output/picture.h"
 
 #define GUTTER 2
+/* Wider, to tell it from the lines inside a feature crop. */
+#define FEATURE_GUTTER 12
 
 typedef struct {
   guint columns;
@@ -112,8 +114,9 @@ ccr_sheet_draw (const CcrHostCrops *host, GstVideoFrame *sheet)
   const guint count = (guint) MIN (host->info->count, (guint64) width * height);
   if (count == 0)
     return;
-  Grid grid = lay_out (count, &shape, width, height, GUTTER);
-  if (grid.width < 2 * GUTTER || grid.height < 2 * GUTTER)
+  const guint gutter = host->info->features ? FEATURE_GUTTER : GUTTER;
+  Grid grid = lay_out (count, &shape, width, height, gutter);
+  if (grid.width < 2 * gutter || grid.height < 2 * gutter)
     grid = lay_out (count, &shape, width, height, 0);
 
   g_autofree guint8 *picture = g_malloc_n (shape.height, (gsize) shape.width * shape.pixel_bytes);
