@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "tests/output/consumer.h"
 
 /* Paints pixel i of the frame with level i + 1, and returns a box on each of the first `count`. */
@@ -69,7 +71,7 @@ GST_START_TEST (enlarged_crops_keep_their_shape_and_their_own_pixels)
       if (y >= 1 && y < 19 && x % 14 < 12)
         test_frame_rgb (mosaic->frame, x / 14 * 30 + x % 14 / 3, 9 + (y - 1) / 3, rgb);
       for (int c = 0; c < 3; c++)
-        ck_assert_int_eq (test_picture_pixel (&sheet, x, y)[c], (int) (rgb[c] + 0.5));
+        ck_assert_int_eq (test_picture_pixel (&sheet, x, y)[c], lround (rgb[c]));
     }
   gst_video_frame_unmap (&sheet);
 }

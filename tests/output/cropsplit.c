@@ -31,13 +31,13 @@ GST_START_TEST (every_kind_of_tensor_gives_the_frames_pixels_back)
     ck_assert_str_eq (GST_VIDEO_INFO_NAME (&picture.info), gray ? "GRAY8" : "RGB");
     ck_assert (picture.info.width == 7 && picture.info.height == 6 && picture.info.fps_n == 0);
     for (int i = 0; i < 7 * 6; i++) {
+      const gint x = i % 7, y = i / 7;
       double rgb[3];
-      test_frame_rgb (split->frame, (gint) two_boxes[row].x + i % 7,
-                      (gint) two_boxes[row].y + i / 7, rgb);
+      test_frame_rgb (split->frame, (gint) two_boxes[row].x + x, (gint) two_boxes[row].y + y, rgb);
       if (gray)
         rgb[0] = 0.299 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2];
       for (int c = 0; c < (gray ? 1 : 3); c++)
-        ck_assert_msg (fabs (test_picture_pixel (&picture, i % 7, i / 7)[c] - rgb[c]) <= 0.51,
+        ck_assert_msg (fabs (test_picture_pixel (&picture, x, y)[c] - rgb[c]) <= 0.51,
                        "%s: crop %d, pixel %d, channel %d", properties, row, i, c);
     }
     gst_video_frame_unmap (&picture);

@@ -147,4 +147,6 @@ def pets09(data_dir):
         return clips / "pets09.avi", clips / "pets09.det.txt"
     if not (clips / "pets09.mkv").exists():
         pytest.skip("no real data: clips/pets09 is absent")
+    if not has_element("nvh264dec"):
+        require_elements("avdec_h264")
     return clips / "pets09.mkv", clips / "pets09.det.txt"

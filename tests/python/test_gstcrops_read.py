@@ -183,6 +183,18 @@ except KeyboardInterrupt:
     assert child.returncode == 0
 
 
+def test_exit_is_quiet_while_daemon_threads_read():
+    program = f"""
+import gstcrops, threading
+readers = [gstcrops.read({STALLED!r}), gstcrops.read({ENDLESS + " ! " + WHOLE!r})]
+for reader in readers:
+    threading.Thread(target=sum, args=[map(len, reader)], daemon=True).start()
+while readers[0].stats["frames"] + readers[1].stats["frames"] < 100:
+    pass
+"""
+    assert run(sys.executable, "-c", program).stderr == ""
+
+
 def test_quote_makes_any_name_one_value(tmp_path):
     folder = tmp_path / 'it\'s "a" \\ b ! c,d=(e) é'
     folder.mkdir()

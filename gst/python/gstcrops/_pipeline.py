@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 from ctypes import byref, c_int, c_uint64, c_void_p
 
 from . import _native
@@ -18,7 +19,10 @@ Stats = dict[str, int | str]
 
 
 class Pipeline:
-    """Owns the pipeline until `close()`, after which only `stats()` may be called."""
+    """Owns the pipeline until `close()`, after which only `stats()` may be called.
+
+    Those two are for any thread. Hold `in_use` around the others, and `close()` waits for them.
+    """
 
     def __init__(self, description: str, max_frames: int, drop: bool) -> None:
         self._lib = lib = _native.library()
@@ -36,6 +40,8 @@ class Pipeline:
         self._croppers = self._find(b"cudacropresize")
         self._last_stats: dict[str, Stats] = {}
         self._pid = os.getpid()
+        self.in_use = threading.RLock()
+        self._stats_lock = threading.RLock()
 
     def play(self) -> bool:
         return bool(self._lib.gst_element_set_state(self._bin, _STATE_PLAYING))
@@ -79,24 +85,27 @@ class Pipeline:
 
     def stats(self) -> dict[str, Stats]:
         """The `stats` of each cudacropresize, by its tensor-id, in the order of the description."""
-        for element in self._croppers:
-            tensor_id, structure = c_void_p(), c_void_p()
-            self._lib.g_object_get(
-                element, b"tensor-id", byref(tensor_id), b"stats", byref(structure), None
-            )
-            name = _native.take_string(self._lib, tensor_id.value)
-            self._last_stats[name] = self._take_structure(structure)
-        return self._last_stats
+        with self._stats_lock:
+            for element in self._croppers:
+                tensor_id, structure = c_void_p(), c_void_p()
+                self._lib.g_object_get(
+                    element, b"tensor-id", byref(tensor_id), b"stats", byref(structure), None
+                )
+                name = _native.take_string(self._lib, tensor_id.value)
+                self._last_stats[name] = self._take_structure(structure)
+            return dict(self._last_stats)
 
     def close(self) -> None:
         # A forked child has none of the threads that stopping would wait for.
         if os.getpid() != self._pid:
             return
-        self.stats()
-        self._lib.gst_element_set_state(self._bin, _STATE_NULL)
-        croppers, self._croppers = self._croppers, []
-        for held in (*croppers, self._sink, self._bus, self._bin):
-            self._lib.gst_object_unref(held)
+        with self._stats_lock:
+            self.stats()
+            croppers, self._croppers = self._croppers, []
+        with self.in_use:
+            self._lib.gst_element_set_state(self._bin, _STATE_NULL)
+            for held in (*croppers, self._sink, self._bus, self._bin):
+                self._lib.gst_object_unref(held)
 
     def _find(self, factory: bytes) -> list[int]:
         lib = self._lib

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import threading
 import warnings
 import weakref
 from typing import Self
@@ -33,8 +32,6 @@ class Reader:
         self._ended = False
         self._error: str | None = None
         self._left_after_error = max_frames
-        self._closing = False
-        self._lock = threading.RLock()
         self._pipeline = Pipeline(description, max_frames, drop)
         self._stop = weakref.finalize(self, self._pipeline.close)
         if not self._pipeline.play():
@@ -45,18 +42,14 @@ class Reader:
     @property
     def stats(self) -> dict[str, int | str]:
         """The `stats` property of the cudacropresize being read: now, or as it stopped."""
-        with self._lock:
-            by_id = self._pipeline.stats()
-        for tensor_id, stats in by_id.items():
+        for tensor_id, stats in self._pipeline.stats().items():
             if self._tensor_id in (None, tensor_id):
                 return dict(stats)
         raise Error("the pipeline has no such cudacropresize, so there are no stats")
 
     def close(self) -> None:
         """Stops the pipeline, from any thread. Batches already yielded stay valid."""
-        self._closing = True
-        with self._lock:
-            self._stop()
+        self._stop()
 
     def __enter__(self) -> Self:
         return self
@@ -70,8 +63,8 @@ class Reader:
     def __next__(self) -> Batch:
         try:
             while True:
-                with self._lock:
-                    if self._closing or not self._stop.alive:
+                with self._pipeline.in_use:
+                    if not self._stop.alive:
                         raise StopIteration
                     batch = self._poll()
                 if batch is not None:
