@@ -7,8 +7,9 @@ MODEL takes N x 3 x height x width, where N is free or fixed, and gives N x clas
 
 import sys
 
-import gstcrops
 import onnxruntime
+
+import gstcrops
 
 if len(sys.argv) != 4:
     sys.exit(__doc__)

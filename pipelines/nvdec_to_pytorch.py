@@ -7,10 +7,11 @@ WEIGHTS is a state dict of torchvision's resnet18. Without a GPU it all runs on 
 
 import sys
 
-import gstcrops
 import numpy as np
 import torch
 import torchvision
+
+import gstcrops
 
 if len(sys.argv) != 5:
     sys.exit(__doc__)

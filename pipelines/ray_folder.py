@@ -9,9 +9,10 @@ cluster, whose nodes have gstcrops and see the folder at the same path; unset, R
 import sys
 from pathlib import Path
 
-import gstcrops
 import numpy as np
 import ray
+
+import gstcrops
 
 
 @ray.remote

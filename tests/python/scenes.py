@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from gstcrops import quote
 
 FRAME_NS = 100_000_000

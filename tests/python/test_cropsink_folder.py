@@ -10,7 +10,6 @@ import subprocess
 import time
 from pathlib import Path
 
-import gstcrops
 import numpy as np
 import pytest
 from scenes import (
@@ -24,6 +23,8 @@ from scenes import (
     pets09,
     wait_until,
 )
+
+import gstcrops
 
 # Written by the first release. Never make it again: every later release must open it.
 FORMAT_1 = Path(__file__).parent / "format-1"

@@ -1,9 +1,10 @@
 """How cropsplit and cropmosaic show feature crops."""
 
-import gstcrops
 import numpy as np
 import pytest
 from scenes import Noise, launch
+
+import gstcrops
 
 RULE = 64
 

@@ -3,10 +3,11 @@
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import gstcrops
 import numpy as np
 import pytest
 from scenes import ENDLESS, Noise, run
+
+import gstcrops
 
 CPU, CUDA = 1, 2
 

@@ -3,10 +3,11 @@
 import ctypes
 import time
 
-import gstcrops
 import numpy as np
 import pytest
 from scenes import launch, require_elements, write_mot
+
+import gstcrops
 
 FRAMES = 1000
 CROP = "cudacropresize backend=cuda width=16 height=32 normalize=imagenet batch-size=4"

@@ -7,10 +7,11 @@ import sys
 import threading
 import time
 
-import gstcrops
 import numpy as np
 import pytest
 from scenes import ENDLESS, FRAME_NS, IMAGENET_MEAN, IMAGENET_STD, Noise, run, wait_until
+
+import gstcrops
 
 WHOLE = "cudacropresize backend=cpu regions=frame width=4 height=4"
 STALLED = f"appsrc caps=video/x-raw,format=RGB,width=32,height=32 ! {WHOLE}"

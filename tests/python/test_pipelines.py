@@ -6,7 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import gstcrops
 import numpy as np
 import pytest
 from scenes import (
@@ -19,6 +18,8 @@ from scenes import (
     require_elements,
     run,
 )
+
+import gstcrops
 
 PIPELINES = Path(__file__).parents[2] / "pipelines"
 
