@@ -1,4 +1,12 @@
-regions_sources = files('meta.c', 'region.c', 'roi.c', 'twins.c')
+regions_sources = files(
+  'answers.c',
+  'merger.c',
+  'meta.c',
+  'region.c',
+  'rescale.c',
+  'roi.c',
+  'twins.c',
+)
 regions_deps = [crops_dep, gst_video_dep, dependency('gio-2.0'), json_dep, m_dep]
 
 subdir('files')

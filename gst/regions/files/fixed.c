@@ -68,7 +68,7 @@ static gboolean
 read_rows (CcrReader *reader, char separator, ReadRow read_row, GError **error)
 {
   g_autoptr (CcrCells) cells = ccr_cells_new ();
-  guint n_first = 0;
+  guint n_first = 0, n_first_written = 0;
 
   while (ccr_cells_read (cells, reader->lines, separator, error)) {
     if (cells->cells->len == 0)
@@ -77,8 +77,11 @@ read_rows (CcrReader *reader, char separator, ReadRow read_row, GError **error)
       return FALSE;
 
     /* With no header to go by, only this shows that a lost or split cell has moved the others. */
-    n_first = n_first != 0 ? n_first : cells->cells->len;
-    if (cells->cells->len > n_first || cells->n_written < n_first)
+    if (n_first == 0) {
+      n_first = cells->cells->len;
+      n_first_written = cells->n_written;
+    }
+    if (cells->cells->len > n_first_written || cells->n_written < n_first)
       return ccr_lines_fail (reader->lines, error,
                              "the row has %u columns but the first has %u; give all rows the same",
                              cells->cells->len, n_first);

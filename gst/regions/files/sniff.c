@@ -9,9 +9,6 @@
 #define SAMPLE_ROWS 200
 #define ADD_A_HEADER "add a header such as frame,x,y,w,h"
 
-/* Commas come last because they are also decimal marks. */
-static const char separators[] = { '\t', ';', '|', CCR_BLANKS, ',' };
-
 /* What the first rows of a table without a header look like. Counts are of rows. */
 typedef struct {
   guint n_rows, n_columns;
@@ -28,28 +25,34 @@ starts_json (const char *line)
   return *inner == '{' || (*start == '[' && (*inner == '\0' || *inner == ']'));
 }
 
-static char
-header_separator (CcrCells *cells, const char *line)
+/* Blanks come last, since names may hold spaces. */
+static gboolean
+find_header_separator (CcrCells *cells, const char *line, char *separator)
 {
-  for (gsize i = 0; i < sizeof separators; i++) {
-    /* Here blanks come last, since names may hold spaces. */
-    const char separator = "\t;|, "[i];
-    ccr_cells_split (cells, ccr_header_of (line), separator);
+  for (const char *candidate = "\t;|, "; *candidate != '\0'; candidate++) {
+    ccr_cells_split (cells, ccr_header_of (line), *candidate);
     g_autoptr (CcrColumns) columns = ccr_columns_new (cells);
-    if (columns->missing == NULL)
-      return separator;
+    if (columns->missing == NULL) {
+      *separator = *candidate;
+      return TRUE;
+    }
   }
-  return '\0';
+  return FALSE;
 }
 
-static char
-data_separator (CcrCells *cells, const char *line)
+/* Commas come last, since they are also decimal marks. */
+static gboolean
+find_data_separator (CcrCells *cells, const char *line, char *separator)
 {
-  for (gsize i = 0; i < sizeof separators; i++) {
-    if (ccr_cells_split (cells, line, separators[i]) && ccr_cells_are_data (cells))
-      return separators[i];
+  if (ccr_is_comment (line))
+    return FALSE;
+  for (const char *candidate = "\t;| ,"; *candidate != '\0'; candidate++) {
+    if (ccr_cells_split (cells, line, *candidate) && ccr_cells_are_data (cells)) {
+      *separator = *candidate;
+      return TRUE;
+    }
   }
-  return '\0';
+  return FALSE;
 }
 
 static gboolean
@@ -154,12 +157,37 @@ is_header (const Title *title, const CcrCells *row, char separator)
   return separator != CCR_BLANKS || columns->n_known >= 2;
 }
 
+/* Nor is a first row that is cut short a title: its reader must get to refuse it. */
+static gboolean
+is_broken_row (const Title *title, char separator)
+{
+  g_autoptr (CcrCells) cells = ccr_cells_new ();
+
+  ccr_cells_split (cells, title->text->str, separator);
+  return ccr_number_parse (ccr_cell (cells, 0)).valid &&
+         ccr_number_parse (ccr_cell (cells, 1)).valid;
+}
+
+/* `cells` holds the first row of data, and no usable header came before it. */
+static gboolean
+start_at_row (CcrLines *lines, CcrCells *cells, CcrFormat format, const Title *title,
+              CcrDialect *dialect, guint64 *start, GError **error)
+{
+  if (format == CCR_FORMAT_AUTO && is_header (title, cells, dialect->separator))
+    format = CCR_FORMAT_CSV;
+  if (title->number != 0 && (format == CCR_FORMAT_CSV || is_broken_row (title, dialect->separator)))
+    *start = title->number;
+  dialect->format = format;
+  return format != CCR_FORMAT_AUTO || guess_format (lines, cells, dialect, error);
+}
+
 /* Finds the line that starts the content. Sets no format if there is none. */
 static gboolean
 find_start (CcrLines *lines, CcrFormat format, Title *title, CcrDialect *dialect, guint64 *start,
             GError **error)
 {
-  const gboolean any = format == CCR_FORMAT_AUTO;
+  const gboolean may_be_json = format == CCR_FORMAT_AUTO || format == CCR_FORMAT_DLSTREAMER;
+  const gboolean may_be_csv = format == CCR_FORMAT_AUTO || format == CCR_FORMAT_CSV;
   g_autoptr (CcrCells) cells = ccr_cells_new ();
   char *line;
 
@@ -172,24 +200,17 @@ find_start (CcrLines *lines, CcrFormat format, Title *title, CcrDialect *dialect
       continue;
 
     *start = ccr_lines_number (lines);
-    if ((any || format == CCR_FORMAT_DLSTREAMER) && starts_json (line)) {
+    if (may_be_json && starts_json (line)) {
       dialect->format = CCR_FORMAT_DLSTREAMER;
       break;
     }
-    if ((any || format == CCR_FORMAT_CSV) &&
-        (dialect->separator = header_separator (cells, line))) {
+    if (may_be_csv && find_header_separator (cells, line, &dialect->separator)) {
       dialect->format = CCR_FORMAT_CSV;
       break;
     }
-    if (format != CCR_FORMAT_DLSTREAMER && !ccr_is_comment (line) &&
-        (dialect->separator = data_separator (cells, line))) {
-      dialect->format = format;
-      if (format == CCR_FORMAT_CSV || (any && is_header (title, cells, dialect->separator))) {
-        dialect->format = CCR_FORMAT_CSV;
-        *start = title->number != 0 ? title->number : *start;
-      }
-      return dialect->format != CCR_FORMAT_AUTO || guess_format (lines, cells, dialect, error);
-    }
+    if (format != CCR_FORMAT_DLSTREAMER && find_data_separator (cells, line, &dialect->separator))
+      return start_at_row (lines, cells, format, title, dialect, start, error);
+
     dialect->empty &= ccr_is_comment (line);
     g_string_assign (title->text, line);
     title->number = *start;
@@ -215,7 +236,7 @@ ccr_sniff (CcrReader *reader, const char *path, CcrFormat format, CcrDialect *di
   guint64 start = 0;
   char *line;
 
-  *dialect = (CcrDialect){ .format = CCR_FORMAT_AUTO, .empty = TRUE };
+  *dialect = (CcrDialect){ .format = CCR_FORMAT_AUTO, .separator = CCR_BLANKS, .empty = TRUE };
   if (!ccr_reader_open (reader, path, error) ||
       !find_start (reader->lines, format, &title, dialect, &start, error))
     return FALSE;

@@ -1,0 +1,48 @@
+/* Where three threads meet: one brings frames, one brings a detector's answers, and one takes each
+ * frame away with its answer.
+ *
+ * Frames wait here, and not in their own thread, because only a later answer shows that the branch
+ * dropped a frame, and the tee that feeds both must be free to run until then. */
+#pragma once
+
+#include "gst/regions/answers.h"
+
+typedef struct CcrMerger CcrMerger;
+
+typedef struct {
+  GstMiniObject *object; /* a frame or an event */
+  CcrAnswer *answer;     /* a frame's, or NULL */
+  gboolean gave_up;      /* whether this frame showed that the branch has stalled */
+} CcrMerged;
+
+/* It starts with both sides flushing. */
+CcrMerger *ccr_merger_new (void);
+void ccr_merger_free (CcrMerger *merger);
+
+/* Drops the events that outlived a flush, for a new start. Both sides are flushing. */
+void ccr_merger_forget (CcrMerger *merger);
+
+/* A branch has stalled when it says nothing for `timeout_ns` while a frame waits. Until it speaks
+ * again, live video does not wait for it, and other video only as far as there is room. */
+void ccr_merger_configure (CcrMerger *merger, guint64 timeout_ns, guint max_frames);
+void ccr_merger_set_live (CcrMerger *merger, gboolean live);
+
+/* No frame leaves while the two sides may be at different places. */
+void ccr_merger_set_seeking (CcrMerger *merger, gboolean seeking);
+
+/* The video's side. Flushing drops the frames and wakes every caller. */
+void ccr_merger_flush_video (CcrMerger *merger, gboolean flushing);
+/* Takes a frame or a serialised event. Blocks while there is no room. FALSE if flushing. */
+gboolean ccr_merger_add_video (CcrMerger *merger, GstMiniObject *object);
+/* Blocks until the caps so far, or everything, has been taken and is done. FALSE if flushing. */
+gboolean ccr_merger_drain (CcrMerger *merger, gboolean caps_only);
+
+/* The branch's side. */
+void ccr_merger_flush_branch (CcrMerger *merger, gboolean flushing);
+void ccr_merger_end_branch (CcrMerger *merger, gboolean ended);
+/* Takes the answer. Blocks while the branch is far ahead. FALSE if flushing. */
+gboolean ccr_merger_add_answer (CcrMerger *merger, CcrAnswer *answer);
+
+/* Blocks for the next frame or event, which the caller owns with its answer. Calling again says
+ * that the last one is done. FALSE if the video is flushing. */
+gboolean ccr_merger_take (CcrMerger *merger, CcrMerged *merged);
