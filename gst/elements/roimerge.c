@@ -227,7 +227,7 @@ regions_chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
   if (!ccr_merger_add_answer (self->merger, answer))
     return GST_FLOW_FLUSHING;
 
-  /* A tee runs on until all of its branches have ended or come loose. */
+  /* The video's side reports errors, but the branch too must learn that nobody listens. */
   const GstFlowReturn flow = get_flow (self);
   return flow == GST_FLOW_EOS || flow == GST_FLOW_NOT_LINKED ? flow : GST_FLOW_OK;
 }

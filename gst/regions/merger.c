@@ -62,11 +62,11 @@ ccr_merger_free (CcrMerger *merger)
 void
 ccr_merger_forget (CcrMerger *merger)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&merger->lock);
-
+  g_mutex_lock (&merger->lock);
   g_queue_clear_full (&merger->held, free_held);
   merger->n_caps = 0;
   merger->live = merger->busy = merger->busy_with_caps = FALSE;
+  g_mutex_unlock (&merger->lock);
 }
 
 static void
@@ -170,12 +170,14 @@ ccr_merger_add_video (CcrMerger *merger, GstMiniObject *object)
 gboolean
 ccr_merger_drain (CcrMerger *merger, gboolean caps_only)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&merger->lock);
-
+  g_mutex_lock (&merger->lock);
   while (!merger->video_flushing && (caps_only ? merger->n_caps > 0 || merger->busy_with_caps
                                                : merger->held.length > 0 || merger->busy))
     g_cond_wait (&merger->changed, &merger->lock);
-  return !merger->video_flushing;
+
+  const gboolean drained = !merger->video_flushing;
+  g_mutex_unlock (&merger->lock);
+  return drained;
 }
 
 void
