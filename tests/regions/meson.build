@@ -1,0 +1,20 @@
+regions_test_deps = [test_deps, regions_dep]
+regions_helpers = static_library('regions-helpers', 'files.c', 'helpers.c',
+  dependencies: regions_test_deps)
+
+programs = [
+  'backend-test-regions',
+  'backend-test-tracker',
+  'test-detection-files',
+  'test-detection-limits',
+  'test-real-detections',
+  'test-roi-meta',
+  'test-roiattach',
+  'test-roimerge',
+]
+if gst_analytics_dep.found()
+  programs += 'test-analytics-meta'
+endif
+foreach program : programs
+  executable(program, program + '.c', link_with: regions_helpers, dependencies: regions_test_deps)
+endforeach

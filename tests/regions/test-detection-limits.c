@@ -1,0 +1,125 @@
+/* Each limit on detection files: the last size that is read, and the refusal just past it. */
+#include <glib/gstdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tests/regions/files.h"
+
+/* `head`, then `piece` so many times with # as its number, then `tail`. */
+static const char *
+repeated (const char *head, const char *piece, guint count, const char *tail)
+{
+  g_autoptr (GString) text = g_string_new (head);
+
+  for (guint i = 0; i < count; i++) {
+    for (const char *c = piece; *c != '\0'; c++) {
+      if (*c == '#')
+        g_string_append_printf (text, "%u", i);
+      else
+        g_string_append_c (text, *c);
+    }
+  }
+  return test_file ("d.txt", g_string_append (text, tail)->str);
+}
+
+static const struct {
+  const char *head, *piece;
+  guint most;
+  const char *tail, *error;
+} limits[] = {
+  { "1,1,1,2,30,40", " ", CCR_MAX_LINE_BYTES - 13, "\n",
+    "d.txt line 1: the line is longer than the limit of 4 MiB" },
+  { "1,1,1.5,2,30,40", ",0", CCR_MAX_COLUMNS - 6, "\n",
+    "d.txt line 1: the row has more than the limit of 4096 columns" },
+  { "frame,x,y,w,h", ",c#", CCR_MAX_COLUMNS - 5, "\n",
+    "d.txt line 1: the header has more than the limit of 4096 columns" },
+  { "frame,x,y,w,h", ",lx#,ly#", CCR_MAX_POINTS, "\n",
+    "d.txt line 1: the header has more than the limit of 1024 points" },
+  { "frame,x,y,w,h,label\n0,1,2,3,4,", "a", CCR_MAX_LABEL_BYTES, "\n",
+    "d.txt line 2: label is \"aaaa" },
+  { "frame,x,y,w,h,label\n", "#,1,2,3,4,a#\n", CCR_MAX_LABELS, "",
+    "d.txt line 100002: label is \"a100000\", one more than the limit" },
+  { "", "1,1,1,2,30,40\n", CCR_MAX_ROWS_PER_FRAME, "",
+    "d.txt: frame 1 has more than the limit of 100000 detections" },
+  { "", "title\n", 99, "1,1,1,2,30,40\n", "d.txt line 100: found no detections" },
+};
+
+GST_START_TEST (limit_is_exact)
+{
+  const char *path =
+      repeated (limits[__i__].head, limits[__i__].piece, limits[__i__].most, limits[__i__].tail);
+  g_autoptr (GError) error = NULL;
+  g_autoptr (CcrDetections) detections = ccr_detections_read (path, CCR_FORMAT_AUTO, 0, &error);
+
+  g_assert_no_error (error);
+  path = repeated (limits[__i__].head, limits[__i__].piece, limits[__i__].most + 1,
+                   limits[__i__].tail);
+  assert_refuses (path, CCR_FORMAT_AUTO, limits[__i__].error);
+}
+GST_END_TEST
+
+GST_START_TEST (json_is_nested_only_so_deep)
+{
+  g_autofree char *closers = g_strnfill (CCR_MAX_JSON_DEPTH, ']');
+
+  closers[CCR_MAX_JSON_DEPTH - 1] = '}';
+  assert_reads (repeated ("{\"timestamp\":1,\"tags\":", "[", CCR_MAX_JSON_DEPTH - 1, closers),
+                CCR_FORMAT_AUTO, "warning: d.txt holds no detections\n");
+  assert_refuses (repeated ("{\"timestamp\":1,\"tags\":", "[", 1000000, ""), CCR_FORMAT_AUTO,
+                  "d.txt line 1: the JSON is nested deeper than the limit of 64");
+}
+GST_END_TEST
+
+GST_START_TEST (record_or_quote_that_never_ends_is_given_up)
+{
+  assert_refuses (repeated ("{\"timestamp\":1,\"tags\":[\n", "1000000,\n", 600000, "1]}"),
+                  CCR_FORMAT_AUTO, "d.txt line 1: the JSON record does not end within the limit");
+  assert_refuses (repeated ("frame,x,y,w,h,note\n0,1,2,3,4,\"", "0,1,2,3,4,a\n", 400000, "\""),
+                  CCR_FORMAT_AUTO, "d.txt line 2: a cell opens a quote");
+}
+GST_END_TEST
+
+GST_START_TEST (huge_file_is_refused_unread)
+{
+  const char *path = test_file ("d.txt", "1,1,1,2,30,40\n");
+
+  ck_assert (truncate (path, (off_t) CCR_MAX_FILE_BYTES + 1) == 0);
+  assert_refuses (path, CCR_FORMAT_AUTO, "d.txt: the file is larger than the limit of 4 GiB");
+  ck_assert (truncate (path, (off_t) CCR_MAX_FILE_BYTES) == 0);
+  assert_refuses (path, CCR_FORMAT_AUTO, "d.txt line 2: found a NUL byte");
+}
+GST_END_TEST
+
+GST_START_TEST (pipe_is_refused_without_blocking)
+{
+  const char *path = test_file ("d.txt", "");
+
+  ck_assert (g_remove (path) == 0 && mkfifo (path, 0600) == 0);
+  assert_refuses (path, CCR_FORMAT_AUTO, "d.txt: not a regular file");
+}
+GST_END_TEST
+
+GST_START_TEST (line_end_across_two_reads_is_one_line_end)
+{
+  for (guint padding = 65533; padding < 65538; padding++)
+    assert_refuses (repeated ("", " ", padding, "\r\n1,1,1,2,30,?\r\n"), CCR_FORMAT_AUTO,
+                    "d.txt line 2: height");
+}
+GST_END_TEST
+
+static void
+add_tests (TCase *tests)
+{
+  tcase_add_loop_test (tests, limit_is_exact, 0, G_N_ELEMENTS (limits));
+  tcase_add_test (tests, json_is_nested_only_so_deep);
+  tcase_add_test (tests, record_or_quote_that_never_ends_is_given_up);
+  tcase_add_test (tests, huge_file_is_refused_unread);
+  tcase_add_test (tests, pipe_is_refused_without_blocking);
+  tcase_add_test (tests, line_end_across_two_reads_is_one_line_end);
+}
+
+int
+main (void)
+{
+  return test_run ("detection-limits", add_tests);
+}
