@@ -51,10 +51,13 @@ test_element_stat (GstElement *element, const char *name)
 char *
 test_bus_pop (GstBus *bus, GstMessageType type)
 {
-  g_autoptr (GstMessage) message = gst_bus_pop_filtered (bus, type);
+  g_autoptr (GstMessage) message = NULL;
   g_autoptr (GError) error = NULL;
   g_autofree char *details = NULL;
 
+  /* gst_bus_pop_filtered() frees messages under its lock, and deadlocks if that frees a pad. */
+  while ((message = gst_bus_pop (bus)) != NULL && !(GST_MESSAGE_TYPE (message) & type))
+    gst_message_unref (message);
   if (message == NULL)
     return NULL;
   gst_structure_get (gst_message_get_structure (message), "gerror", G_TYPE_ERROR, &error, "debug",
