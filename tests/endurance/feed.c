@@ -2,6 +2,8 @@
 
 #include <gst/app/app.h>
 
+#include "ops/lock.h"
+
 #define MAX_REGIONS 40
 #define FRAMES_A_FORMAT 37
 #define N_FORMATS 5
@@ -12,6 +14,9 @@ struct Feed {
   guint32 seed;
   TestFrame *frames[N_FORMATS][N_PICTURES];
   GstElement *pipeline, *source, *sink;
+  /* After a flush, appsink 1.22 rewrites the last sample even if it is still held. So no sample is
+   * held across one. */
+  CcrLock pulling;
   _Atomic guint64 next;
   _Atomic gint alive; /* buffers and memories that were pushed */
 };
@@ -92,6 +97,7 @@ feed_new (const char *description, guint32 seed)
   Feed *feed = g_new0 (Feed, 1);
 
   feed->seed = seed;
+  ccr_lock_init (&feed->pulling);
   for (gint f = 0; f < N_FORMATS; f++)
     for (gint p = 0; p < N_PICTURES; p++)
       feed->frames[f][p] =
@@ -127,6 +133,7 @@ feed_free (Feed *feed)
   for (gint f = 0; f < N_FORMATS; f++)
     for (gint p = 0; p < N_PICTURES; p++)
       test_frame_free (feed->frames[f][p]);
+  ccr_lock_clear (&feed->pulling);
   g_free (feed);
 }
 
@@ -156,6 +163,7 @@ feed_set_state (Feed *feed, GstState state)
 gboolean
 feed_seek (Feed *feed, guint64 frame)
 {
+  CCR_LOCK (&feed->pulling);
   return gst_element_seek_simple (feed->pipeline, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
                                   (gint64) (frame * FEED_FRAME_DURATION));
 }
@@ -163,23 +171,34 @@ feed_seek (Feed *feed, guint64 frame)
 void
 feed_flush (Feed *feed)
 {
+  CCR_LOCK (&feed->pulling);
   gst_element_send_event (feed->source, gst_event_new_flush_start ());
   gst_element_send_event (feed->source, gst_event_new_flush_stop (TRUE));
+}
+
+static GstBuffer *
+try_pull (Feed *feed)
+{
+  CCR_LOCK (&feed->pulling);
+  g_autoptr (GstSample) sample =
+      gst_app_sink_try_pull_sample (GST_APP_SINK (feed->sink), GST_SECOND / 10);
+
+  return sample ? gst_buffer_ref (gst_sample_get_buffer (sample)) : NULL;
 }
 
 GstBuffer *
 feed_pull (Feed *feed)
 {
   const GstClockTime deadline = gst_util_get_timestamp () + HANG_NS;
-  g_autoptr (GstSample) sample = NULL;
+  GstBuffer *buffer = NULL;
 
-  while (sample == NULL) {
-    sample = gst_app_sink_try_pull_sample (GST_APP_SINK (feed->sink), GST_SECOND / 10);
+  while (buffer == NULL) {
+    buffer = try_pull (feed);
     expect_no_error (feed);
     if (gst_util_get_timestamp () > deadline)
       fail ("seed %u: the stream hangs", feed->seed);
   }
-  return gst_buffer_ref (gst_sample_get_buffer (sample));
+  return buffer;
 }
 
 void

@@ -33,6 +33,32 @@ GST_START_TEST (a_thousand_starts_and_stops_leave_nothing)
 }
 GST_END_TEST
 
+static GstPadProbeReturn
+stop_element (GstPad *pad, GstPadProbeInfo *info, gpointer element)
+{
+  gst_element_set_state (element, GST_STATE_READY);
+  return GST_PAD_PROBE_REMOVE;
+}
+
+/* A pipeline stops from its sink up, so upstream may still be asking when the element stops. */
+GST_START_TEST (a_stop_during_an_allocation_query_is_survived)
+{
+  endurance_pretend_device ();
+  g_autoptr (TestFrame) frame = test_frame_new_noise ("NV12", 32, 32, 1);
+  g_autoptr (TestStage) stage = test_stage_new (SMALL);
+  g_autoptr (GstCaps) caps = gst_video_info_to_caps (&frame->info);
+  g_autoptr (GstQuery) query = gst_query_new_allocation (caps, TRUE);
+
+  test_stage_check (stage, frame, &(TestRegion) FEED_FIRST_REGION, 1);
+  gst_pad_add_probe (stage->harness->sinkpad,
+                     GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH, stop_element,
+                     stage->element, NULL);
+  gst_pad_peer_query (stage->harness->srcpad, query);
+  fail_unless_equals_int (GST_STATE (stage->element), GST_STATE_READY);
+  fail_unless_equals_int (gst_query_get_n_allocation_pools (query), 0);
+}
+GST_END_TEST
+
 GST_START_TEST (two_elements_in_series_each_attach_their_own_crops)
 {
   endurance_pretend_device ();
@@ -173,6 +199,7 @@ static void
 add_tests (TCase *tests)
 {
   tcase_add_test (tests, a_thousand_starts_and_stops_leave_nothing);
+  tcase_add_test (tests, a_stop_during_an_allocation_query_is_survived);
   tcase_add_test (tests, two_elements_in_series_each_attach_their_own_crops);
   tcase_add_test (tests, thirty_two_pipelines_keep_their_crops_apart);
   tcase_add_test (tests, threads_read_the_same_crops_while_the_stream_runs);

@@ -140,24 +140,28 @@ soak_with (const char *properties, guint64 n_frames)
   expect_flat ("heap bytes", warm.heap_bytes, later.heap_bytes, HEAP_SLACK_BYTES);
 }
 
-#define SHORT_RUN 2000
+static guint64
+frames_up_to (guint64 most)
+{
+  return MIN (endurance_setting ("CCR_SOAK_FRAMES", 4000), most);
+}
 
 GST_START_TEST (pixel_crops_stay_right_and_memory_flat)
 {
-  soak_with ("", endurance_setting ("CCR_SOAK_FRAMES", 2 * SHORT_RUN));
+  soak_with ("", frames_up_to (G_MAXUINT64));
 }
 GST_END_TEST
 
 GST_START_TEST (prefetched_crops_stay_right_and_memory_flat)
 {
   endurance_pretend_device ();
-  soak_with ("prefetch=true data-type=float16 batch-size=4", SHORT_RUN);
+  soak_with ("prefetch=true data-type=float16 batch-size=4", frames_up_to (2000));
 }
 GST_END_TEST
 
 GST_START_TEST (convolved_crops_stay_right_and_memory_flat)
 {
-  soak_with ("conv-kernel=1,0,-1:2,1,0:0,-1,0", SHORT_RUN);
+  soak_with ("conv-kernel=1,0,-1:2,1,0:0,-1,0", frames_up_to (2000));
 }
 GST_END_TEST
 
