@@ -5,10 +5,13 @@
 #include "ops/cpu/half.h"
 #include "ops/cpu/rows.h"
 
+/* Floats of one sign are ordered as their bits are, and integers do not compete with the products
+ * for the processor's units. */
 CCR_ALWAYS_INLINE __m256
 clip_levels (__m256 values)
 {
-  return _mm256_min_ps (_mm256_max_ps (values, _mm256_setzero_ps ()), _mm256_set1_ps (255.0F));
+  const __m256i raised = _mm256_max_epi32 (_mm256_castps_si256 (values), _mm256_setzero_si256 ());
+  return _mm256_castsi256_ps (_mm256_min_epi32 (raised, _mm256_castps_si256 (_mm256_set1_ps (255.0F))));
 }
 
 typedef struct {
@@ -263,7 +266,7 @@ put (uint8_t *to, ptrdiff_t i, __m256 values, CcrDataType type, bool streaming)
     else
       _mm_storeu_si128 ((void *) (to + 2 * i), halves);
   } else {
-    const __m256i whole = _mm256_cvtps_epi32 (clip_levels (values));
+    const __m256i whole = _mm256_cvtps_epi32 (_mm256_min_ps (_mm256_set1_ps (255.0F), values));
     const __m128i words =
         _mm_packs_epi32 (_mm256_castsi256_si128 (whole), _mm256_extracti128_si256 (whole, 1));
     _mm_storel_epi64 ((void *) (to + i), _mm_packus_epi16 (words, words));

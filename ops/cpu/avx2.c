@@ -88,15 +88,15 @@ weight (const float *weights, ptrdiff_t k)
   return _mm256_loadu_ps (weights + k * CCR_LANES);
 }
 
-/* All eight outputs start within one vector of the source. */
+/* Each half of the outputs starts within four samples, so no shuffle has to cross lanes. */
 CCR_ALWAYS_INLINE __m256
-resample_near (const float *from, __m256i lanes, const float *weights, int32_t taps)
+resample_near (const float *low, const float *high, __m256i lanes, const float *weights, int32_t taps)
 {
-  __m256 sum = weight (weights, 0) * _mm256_permutevar8x32_ps (_mm256_loadu_ps (from), lanes);
+  __m256 sum = weight (weights, 0) * _mm256_permutevar_ps (_mm256_loadu2_m128 (high, low), lanes);
 
   for (int32_t k = 1; k < taps; k++)
     sum = _mm256_fmadd_ps (weight (weights, k),
-                           _mm256_permutevar8x32_ps (_mm256_loadu_ps (from + k), lanes), sum);
+                           _mm256_permutevar_ps (_mm256_loadu2_m128 (high + k, low + k), lanes), sum);
   return sum;
 }
 
@@ -131,17 +131,17 @@ CCR_ALWAYS_INLINE void
 resample_taps (CcrPlanes to, CcrPlanes from, const CcrColumns *columns, int32_t taps,
                int32_t planes)
 {
-  const int32_t *first = columns->first, *base = columns->base, *end = base + columns->groups;
+  const int32_t *first = columns->first, *base = columns->base, *end = base + 2 * columns->groups;
   const float *weights = columns->weights;
 
-  for (; base < end; base++, first += CCR_LANES, to.data += CCR_LANES) {
-    if (*base >= 0 && taps <= 8) {
-      const CcrPlanes near = ccr_planes_from (from, *base);
+  for (; base < end; base += 2, first += CCR_LANES, to.data += CCR_LANES) {
+    if ((base[0] | base[1]) >= 0 && taps <= 4) {
+      const CcrPlanes low = ccr_planes_from (from, base[0]), high = ccr_planes_from (from, base[1]);
       const __m256i lanes =
-          _mm256_sub_epi32 (_mm256_loadu_si256 ((const void *) first), _mm256_set1_epi32 (*base));
+          _mm256_sub_epi32 (_mm256_loadu_si256 ((const void *) first), _mm256_set_m128i (_mm_set1_epi32 (base[1]), _mm_set1_epi32 (base[0])));
       for (int32_t c = 0; c < planes; c++)
         _mm256_storeu_ps (ccr_plane (to, c),
-                          resample_near (ccr_plane (near, c), lanes, weights, taps));
+                          resample_near (ccr_plane (low, c), ccr_plane (high, c), lanes, weights, taps));
     } else {
       const Places places = places_of (first);
       for (int32_t c = 0; c < planes; c++)
@@ -292,6 +292,7 @@ multiply (CcrPlanes to, const CcrProduct *product, int32_t count)
 void
 ccr_rows_use_avx2 (CcrRows *rows)
 {
+  rows->avx2 = true;
   rows->transpose = transpose;
   rows->resample = resample;
   rows->warp = warp;

@@ -269,6 +269,28 @@ read_convolved (const CcrReader *reader, CcrPlanes to, int32_t channel, const Cc
                       &convolution->activation);
 }
 
+/* The input that lies under outputs first..last, or beside the padding that does. */
+static CcrSpan
+input_span (const CcrConvShape *shape, int axis, CcrSpan span)
+{
+  const int32_t reach = (shape->kernel[axis] - 1) * shape->dilation[axis];
+  const int32_t first = span.first * shape->stride[axis] - shape->pad_before[axis];
+  const int32_t last = span.last * shape->stride[axis] - shape->pad_before[axis] + reach;
+
+  return (CcrSpan){ ccr_clamp (first, 0, shape->in[axis] - 1),
+                    ccr_clamp (last, 0, shape->in[axis] - 1) };
+}
+
+static void
+prefetch_input (const CcrReader *reader, int32_t channel, int32_t channels, CcrSpan xs, CcrSpan ys)
+{
+  const CcrConvolution *convolution = reader->picture->data;
+  const CcrConvShape *shape = &convolution->shape;
+
+  convolution->input.prefetch (&((const Scratch *) reader->scratch)->input, 0, shape->in_channels,
+                               input_span (shape, W, xs), input_span (shape, H, ys));
+}
+
 CcrPicture
 ccr_convolution_picture (const CcrConvolution *convolution)
 {
@@ -285,5 +307,6 @@ ccr_convolution_picture (const CcrConvolution *convolution)
     .data = convolution,
     .open = open_scratch,
     .read = read_convolved,
+    .prefetch = convolution->levels ? prefetch_input : NULL, /* of a frame */
   };
 }

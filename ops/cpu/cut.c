@@ -8,11 +8,12 @@
 #define PIECES_A_THREAD 8
 /* A band reads again the source rows that it shares with the next. */
 #define MIN_BAND_ROWS 16
+#define MAX_PREFETCHED_BYTES ((size_t) 256 << 10)
 
 typedef struct {
   const CcrCropJob *job;
   CcrPicture picture;
-  const CcrFrame *frame; /* as in CcrPiece */
+  const CcrNormalization *levels; /* if the picture is of pixels */
   const CcrMap *cells;   /* the map to cut cell by cell, or NULL */
   CcrSink sink;
   int32_t channels_a_piece, bands;
@@ -39,7 +40,6 @@ cut_piece (const void *data, size_t index, CcrArena *arena)
     .channels = MIN (cutting->channels_a_piece, job->out.channels - channel),
     .top = band * job->out.height / cutting->bands,
     .bottom = (band + 1) * job->out.height / cutting->bands,
-    .frame = cutting->frame,
     .arena = arena,
   };
   float *fill = CCR_TAKE (arena, float, piece.channels);
@@ -49,6 +49,12 @@ cut_piece (const void *data, size_t index, CcrArena *arena)
   for (int32_t c = 0; c < piece.channels; c++)
     fill[c] = job->fill[job->out.channels == 3 ? c : 0];
   piece.fill = fill;
+
+  /* Short rows of many planes are more streams than the processor follows. */
+  const size_t piece_bytes = piece.channels * cutting->sink.how.plane_bytes;
+  if (job->out.layout == CCR_NCHW && piece.channels > 3 && cutting->bands == 1 &&
+      piece_bytes <= MAX_PREFETCHED_BYTES)
+    ccr_prefetch (ccr_piece_at (&piece, 0, 0), (ptrdiff_t) piece_bytes);
 
   if (cutting->cells)
     ccr_cut_cells (&piece, cutting->cells);
@@ -81,7 +87,7 @@ cut_all (Cutting *cutting, CcrPool *pool, GError **error)
   const guint threads = ccr_pool_threads_for (pool, estimate_cycles (job, &cutting->picture));
 
   cutting->sink =
-      ccr_sink (cutting->picture.rows, out, cutting->frame ? &job->normalization : NULL);
+      ccr_sink (cutting->picture.rows, out, cutting->levels);
   cutting->channels_a_piece = cutting->cells ? out->channels : cutting->picture.channels_a_read;
 
   const size_t columns =
@@ -107,7 +113,7 @@ gboolean
 ccr_cut (const CcrRows *rows, CcrPool *pool, const CcrCropJob *job, GError **error)
 {
   CcrPixels pixels;
-  Cutting cutting = { job, source_of (rows, job, &pixels), .frame = job->frame };
+  Cutting cutting = { job, source_of (rows, job, &pixels), .levels = job->frame ? &job->normalization : NULL };
 
   if (!job->frame && job->map.layout == CCR_NHWC && job->map.channels >= MIN_CELL_CHANNELS)
     cutting.cells = &job->map;

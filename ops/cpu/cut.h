@@ -17,8 +17,7 @@ typedef struct {
   CcrReader reader;
   const CcrSink *sink;
   int32_t crop, channel, channels, top, bottom;
-  const float *fill;     /* one for each of these channels */
-  const CcrFrame *frame; /* if the reader's samples are its pixels; else NULL */
+  const float *fill; /* one for each of these channels */
   CcrArena *arena;
 } CcrPiece;
 
@@ -32,6 +31,18 @@ static inline void *
 ccr_piece_at (const CcrPiece *piece, int32_t x, int32_t y)
 {
   return ccr_sink_at (piece->sink, piece->crop, piece->channel, x, y);
+}
+
+/* Any part of the rectangle may be off the picture. */
+static inline void
+ccr_piece_prefetch (const CcrPiece *piece, CcrSpan xs, CcrSpan ys)
+{
+  const CcrPicture *picture = piece->reader.picture;
+
+  xs = (CcrSpan){ MAX (xs.first, 0), MIN (xs.last, picture->width - 1) };
+  ys = (CcrSpan){ MAX (ys.first, 0), MIN (ys.last, picture->height - 1) };
+  if (picture->prefetch && xs.first <= xs.last && ys.first <= ys.last)
+    picture->prefetch (&piece->reader, piece->channel, piece->channels, xs, ys);
 }
 
 /* Sets columns begin..end-1 to the fill. */

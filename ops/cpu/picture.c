@@ -5,11 +5,30 @@
 #include "ops/cpu/half.h"
 
 #define MAP_CHANNELS_A_READ 16
+/* The processor follows a longer row by itself. */
+#define PREFETCH_BYTES 768
 
 static void
 read_frame (const CcrReader *reader, CcrPlanes to, int32_t channel, const CcrSpots *spots)
 {
   reader->picture->rows->convert (to, reader->picture->data, spots);
+}
+
+static void
+prefetch_frame (const CcrReader *reader, int32_t channel, int32_t channels, CcrSpan xs, CcrSpan ys)
+{
+  const CcrFrame *frame = &((const CcrPixels *) reader->picture->data)->frame;
+
+  for (int c = 0; c < 3; c++) {
+    const CcrComponent *part = &frame->components[c];
+    if (c > 0 && part->plane == part[-1].plane)
+      continue;
+
+    const uint8_t *first = ccr_component_at (frame, c, xs.first, ys.first);
+    const int32_t bytes = ((xs.last >> part->x_shift) - (xs.first >> part->x_shift)) * part->step_bytes + 1;
+    for (ptrdiff_t y = 0; y <= (ys.last >> part->y_shift) - (ys.first >> part->y_shift); y++)
+      ccr_prefetch (first + y * frame->planes[part->plane].stride_bytes, MIN (bytes, PREFETCH_BYTES));
+  }
 }
 
 CcrPicture
@@ -25,6 +44,7 @@ ccr_frame_picture (const CcrRows *rows, const CcrPixels *pixels)
     .scatter_cost = 4.0F,
     .data = pixels,
     .read = read_frame,
+    .prefetch = prefetch_frame,
   };
 }
 
@@ -86,6 +106,22 @@ read_map (const CcrReader *reader, CcrPlanes to, int32_t channel, const CcrSpots
     rows->transpose (to.data, to.stride, from, strides.column, spots->count, to.count);
 }
 
+static void
+prefetch_planar_map (const CcrReader *reader, int32_t channel, int32_t channels, CcrSpan xs,
+                     CcrSpan ys)
+{
+  const CcrMap *map = reader->picture->data;
+  const CcrStrides strides = ccr_map_strides (map);
+  const size_t bytes = ccr_data_type_bytes (map->type);
+  const uint8_t *first =
+      (const uint8_t *) map->data + (reader->image * strides.image + xs.first) * bytes;
+
+  for (int32_t y = ys.first; y <= ys.last; y++)
+    for (int32_t c = channel; c < channel + channels; c++)
+      ccr_prefetch (first + (c * strides.channel + y * strides.row) * bytes,
+                    MIN ((xs.last - xs.first + 1) * bytes, PREFETCH_BYTES));
+}
+
 CcrPicture
 ccr_map_picture (const CcrRows *rows, const CcrMap *map)
 {
@@ -99,6 +135,7 @@ ccr_map_picture (const CcrRows *rows, const CcrMap *map)
     .scatter_cost = map->layout == CCR_NCHW || map->type == CCR_FLOAT16 ? 8.0F : 2.0F,
     .data = map,
     .read = read_map,
+    .prefetch = map->layout == CCR_NCHW ? prefetch_planar_map : NULL,
   };
 }
 

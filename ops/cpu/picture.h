@@ -4,6 +4,7 @@
 
 #include "ops/cpu/arena.h"
 #include "ops/cpu/rows.h"
+#include "ops/taps.h"
 
 /* How far a read may write past its count, in floats. */
 #define CCR_READ_SLACK (2 * CCR_LANES)
@@ -27,6 +28,9 @@ struct CcrPicture {
   void *(*open) (const CcrPicture *picture, CcrArena *arena); /* NULL if reads need no scratch */
   /* Channels from `channel` on; all of a frame's at once. Every spot is inside the picture. */
   void (*read) (const CcrReader *reader, CcrPlanes to, int32_t channel, const CcrSpots *spots);
+  /* Starts to bring a rectangle, which is inside the picture, into the cache. May be NULL. */
+  void (*prefetch) (const CcrReader *reader, int32_t channel, int32_t channels, CcrSpan xs,
+                    CcrSpan ys);
 };
 
 /* Pictures borrow what they are made of. */
@@ -40,6 +44,14 @@ static inline void
 ccr_read (const CcrReader *reader, CcrPlanes to, int32_t channel, const CcrSpots *spots)
 {
   reader->picture->read (reader, to, channel, spots);
+}
+
+CCR_ALWAYS_INLINE void
+ccr_prefetch (const void *first, ptrdiff_t bytes)
+{
+  for (ptrdiff_t i = 0; i < bytes; i += 64)
+    __builtin_prefetch ((const uint8_t *) first + i);
+  __builtin_prefetch ((const uint8_t *) first + bytes - 1);
 }
 
 /* Planes that a read of `count` samples fits in. Their data is NULL if the arena refused. */

@@ -373,7 +373,7 @@ ccr_activate_row (float *row, int32_t count, float scale, float bias,
 }
 
 const CcrRows ccr_portable_rows = {
-  convert, load, transpose, resample, mix, warp, store, unfold, multiply,
+  false, convert, load, transpose, resample, mix, warp, store, unfold, multiply,
 };
 
 CcrRows

@@ -40,7 +40,7 @@ typedef struct {
 typedef struct {
   int32_t groups, taps;
   const int32_t *first;
-  const int32_t *base;  /* a group's least `first`, if the rest are within a vector; else -1 */
+  const int32_t *base;  /* of each four outputs: the least `first` if all are within 3, else -1 */
   const float *weights; /* [group][taps, padded with zeros to a multiple of 4][lane] */
 } CcrColumns;
 
@@ -70,6 +70,8 @@ typedef struct {
 } CcrProduct;
 
 typedef struct {
+  bool avx2; /* whether callers may run loops of their own that were compiled for it */
+
   /* A frame's pixels, in levels: one plane for gray, else three. */
   void (*convert) (CcrPlanes to, const CcrPixels *pixels, const CcrSpots *spots);
   /* Exactly `count` of float32 or float16 for each plane; the stride is in elements. */

@@ -6,8 +6,6 @@
 #define MAX_RING_BYTES ((size_t) 1 << 20)
 #define ROWS_A_MIX 16
 #define PREFETCH_ROWS 6
-/* The processor follows a longer row by itself. */
-#define PREFETCH_BYTES 768
 
 typedef struct {
   const CcrPiece *piece;
@@ -15,6 +13,7 @@ typedef struct {
 
   int32_t begin, end; /* the output columns that have a tap in the source */
   CcrSpots spots;     /* the source columns that they read */
+  CcrSpan span; /* the first and last of those */
   CcrColumns columns;
   float *fill_weights; /* from `begin` on; NULL if all are zero */
   CcrPlanes line;      /* a source row, at `spots` */
@@ -91,13 +90,13 @@ list_columns (Upright *self, Layout *layout, const CcrTaps *taps)
 static void
 find_bases (int32_t *base, const int32_t *first, int32_t groups)
 {
-  for (int32_t group = 0; group < groups; group++, first += CCR_LANES) {
+  for (int32_t quad = 0; quad < 2 * groups; quad++, first += 4) {
     int32_t least = first[0], most = first[0];
-    for (int lane = 1; lane < CCR_LANES; lane++) {
+    for (int lane = 1; lane < 4; lane++) {
       least = MIN (least, first[lane]);
       most = MAX (most, first[lane]);
     }
-    base[group] = most - least < CCR_LANES ? least : -1;
+    base[quad] = most - least < 4 ? least : -1;
   }
 }
 
@@ -169,6 +168,7 @@ plan_columns (Upright *self)
   if (self->end == 0)
     return true;
 
+  self->span = layout.span;
   self->spots =
       (CcrSpots){ .count = layout.span.last - layout.span.first + 1, .x = layout.span.first };
   if (n_taps * picture->scatter_cost < (float) self->spots.count &&
@@ -225,32 +225,11 @@ plan_rows (Upright *self)
 }
 
 static void
-prefetch_row (const Upright *self, int32_t y)
-{
-  const CcrFrame *frame = self->piece->frame;
-  const CcrSpots *spots = &self->spots;
-
-  if (frame == NULL || y < 0 || y >= frame->height)
-    return;
-  for (int c = 0; c < 3; c++) {
-    if (c > 0 && frame->components[c].plane == frame->components[c - 1].plane)
-      continue;
-
-    const uint8_t *first = ccr_component_at (frame, c, spots->xs ? spots->xs[0] : spots->x, y);
-    const uint8_t *last = ccr_component_at (
-        frame, c, spots->xs ? spots->xs[spots->count - 1] : spots->x + spots->count - 1, y);
-    for (ptrdiff_t i = 0; i < MIN (last - first, PREFETCH_BYTES); i += 64)
-      __builtin_prefetch (first + i);
-    __builtin_prefetch (last);
-  }
-}
-
-static void
 resample_row (Upright *self, CcrPlanes to, int32_t y)
 {
   const CcrPiece *piece = self->piece;
 
-  prefetch_row (self, y + self->rows_ahead);
+  ccr_piece_prefetch (piece, self->span, (CcrSpan){ y + self->rows_ahead, y + self->rows_ahead });
   self->spots.y = y;
   ccr_read (&piece->reader, self->line, piece->channel, &self->spots);
   piece->rows->resample (ccr_planes_from (to, self->begin), self->line, &self->columns);
@@ -263,7 +242,7 @@ resample_row (Upright *self, CcrPlanes to, int32_t y)
   }
   ccr_piece_fill (piece, to, self->end,
                   MIN (self->width, self->begin + self->columns.groups * CCR_LANES));
-  if (piece->frame && piece->window->filter == CCR_FILTER_PIL_CUBIC) {
+  if (piece->sink->how.levels && piece->window->filter == CCR_FILTER_PIL_CUBIC) {
     for (size_t i = 0; i < self->slot_floats; i++)
       to.data[i] = ccr_clip_level (to.data[i]);
   }
@@ -338,6 +317,11 @@ ccr_cut_upright (const CcrPiece *piece)
 
   if (!plan_columns (&self) || !plan_rows (&self))
     return;
+  if (self.end > 0) {
+    const int32_t first =
+        ccr_axis_span (piece->window, 1, piece->top, piece->top, piece->reader.picture->height).first;
+    ccr_piece_prefetch (piece, self.span, (CcrSpan){ first, first + PREFETCH_ROWS });
+  }
   for (int32_t y = piece->top; y < piece->bottom; y++) {
     const CcrTaps taps = ccr_axis_taps (piece->window, 1, y, piece->reader.picture->height);
     const CcrPlanes a =

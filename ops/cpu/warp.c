@@ -147,6 +147,8 @@ read_rectangle (Warp *self, CcrSquares *squares)
 
   if ((float) width * (float) height > MIN (scattered, (float) PATCH_FLOATS))
     return false;
+  ccr_piece_prefetch (self->piece, (CcrSpan){ left, left + width - 1 },
+                      (CcrSpan){ top, top + height - 1 });
   for (int32_t y = 0; y < height; y++)
     read_patch_row (self, ccr_planes_from (self->patch, (ptrdiff_t) y * width), left, width,
                     sample_at (self->piece->window, top + y, self->size[1]));
@@ -214,6 +216,16 @@ cut_tile (Warp *self, int32_t x, int32_t y, int32_t width, int32_t height)
                     ccr_planes_from (self->out, (ptrdiff_t) row * width), NULL, 0.0F, width);
 }
 
+#ifdef __x86_64__
+/* Plain x86-64 has no vector minimum or product of integers, which locating is made of. */
+__attribute__ ((target ("avx2"), flatten))
+#endif
+static void
+cut_tile_avx2 (Warp *self, int32_t x, int32_t y, int32_t width, int32_t height)
+{
+  cut_tile (self, x, y, width, height);
+}
+
 static void
 write_fill (const CcrPiece *piece, CcrPlanes fill, int32_t begin, int32_t end, int32_t y)
 {
@@ -251,5 +263,5 @@ ccr_cut_warped (const CcrPiece *piece)
   }
   for (int32_t y = top; y < bottom; y += TILE_SIDE)
     for (int32_t x = left; x < right; x += TILE_SIDE)
-      cut_tile (self, x, y, MIN (TILE_SIDE, right - x), MIN (TILE_SIDE, bottom - y));
+      (piece->rows->avx2 ? cut_tile_avx2 : cut_tile) (self, x, y, MIN (TILE_SIDE, right - x), MIN (TILE_SIDE, bottom - y));
 }

@@ -159,13 +159,15 @@ resample_agrees_for_near_and_far_taps (void)
     g_autoptr (Fenced) from = random_array (planes * stride, CCR_FLOAT32, 1);
     g_autofree float *weights = g_new0 (float, GROUPS *depth *CCR_LANES);
     g_autofree gint32 *first = random_places (GROUPS * CCR_LANES, LAST);
-    gint32 base[GROUPS];
+    gint32 base[2 * GROUPS];
     Outputs out = outputs_new (CCR_FLOAT32, planes, GROUPS * CCR_LANES, 1);
 
+    for (gint quad = 0; quad < 2 * GROUPS; quad++) {
+      base[quad] = random_int (0, 3) ? random_int (0, LAST - 3) : -1;
+      for (gint lane = 0; base[quad] >= 0 && lane < 4; lane++)
+        first[4 * quad + lane] = base[quad] + random_int (0, 3);
+    }
     for (gint group = 0; group < GROUPS; group++) {
-      base[group] = g_random_boolean () ? random_int (0, LAST - 7) : -1;
-      for (gint lane = 0; base[group] >= 0 && lane < CCR_LANES; lane++)
-        first[group * CCR_LANES + lane] = base[group] + random_int (0, 7);
       for (gint i = 0; i < taps * CCR_LANES; i++)
         weights[group * depth * CCR_LANES + i] = (float) g_random_double_range (-1, 1);
     }
