@@ -11,7 +11,8 @@ CCR_ALWAYS_INLINE __m256
 clip_levels (__m256 values)
 {
   const __m256i raised = _mm256_max_epi32 (_mm256_castps_si256 (values), _mm256_setzero_si256 ());
-  return _mm256_castsi256_ps (_mm256_min_epi32 (raised, _mm256_castps_si256 (_mm256_set1_ps (255.0F))));
+  return _mm256_castsi256_ps (
+      _mm256_min_epi32 (raised, _mm256_castps_si256 (_mm256_set1_ps (255.0F))));
 }
 
 typedef struct {
@@ -35,7 +36,7 @@ put_colors (CcrPlanes to, const Colors *colors, const __m256i words[3], bool gra
   __m256 samples[3], rgb[3];
 
   for (int c = 0; c < 3; c++)
-    samples[c] = _mm256_cvtepi32_ps (words[c] & colors->mask);
+    samples[c] = _mm256_cvtepi32_ps (words[c]);
   for (int c = 0; c < 3; c++) {
     rgb[c] = colors->m[c][3];
     for (int k = 0; k < 3; k++)
@@ -92,14 +93,15 @@ convert_scattered (CcrPlanes to, const CcrPixels *pixels, const CcrSpots *spots)
             _mm256_i32gather_epi32 ((const int *) plane->data, _mm256_add_epi32 (row, column), 1),
             _mm256_slli_epi32 (_mm256_sub_epi32 (wanted, column), 3));
       }
-      words[c] = _mm256_srli_epi32 (word, 8 * part->offset_bytes);
+      words[c] = _mm256_srli_epi32 (word, 8 * part->offset_bytes) & colors.mask;
     }
     put_colors (ccr_planes_from (to, i), &colors, words, pixels->gray);
   }
 }
 
 CCR_ALWAYS_INLINE void
-convert_run (CcrPlanes to, const CcrPixels *pixels, int32_t x, int32_t y, int32_t count, bool gray)
+convert_run (CcrPlanes to, const CcrPixels *pixels, int32_t x, int32_t y, int32_t count, bool gray,
+             bool narrow)
 {
   const uint8_t *from[3];
   ptrdiff_t half[3];
@@ -111,15 +113,17 @@ convert_run (CcrPlanes to, const CcrPixels *pixels, int32_t x, int32_t y, int32_
     const CcrComponent *part = &pixels->frame.components[c];
     from[c] = ccr_component_at (&pixels->frame, c, x, y);
     half[c] = (ptrdiff_t) (4 >> part->x_shift) * part->step_bytes;
-    shuffles[c] =
-        _mm256_broadcastsi128_si256 (_mm_loadu_si128 ((const void *) pixels->shuffles[x & 1][c]));
+    shuffles[c] = _mm256_loadu_si256 ((const void *) pixels->shuffles[x & 1][c]);
   }
   for (int32_t i = 0; i < count; i += CCR_LANES) {
     __m256i words[3];
     for (int c = 0; c < 3; c++) {
-      words[c] = _mm256_shuffle_epi8 (
-          _mm256_loadu2_m128i ((const void *) (from[c] + half[c]), (const void *) from[c]),
-          shuffles[c]);
+      const void *low = from[c], *high = from[c] + half[c];
+      if (narrow)
+        words[c] =
+            _mm256_shuffle_epi8 (_mm256_broadcastsi128_si256 (_mm_loadu_si128 (low)), shuffles[c]);
+      else
+        words[c] = _mm256_shuffle_epi8 (_mm256_loadu2_m128i (high, low), shuffles[c]) & colors.mask;
       from[c] += 2 * half[c];
     }
     put_colors (ccr_planes_from (to, i), &colors, words, gray);
@@ -140,9 +144,11 @@ convert (CcrPlanes to, const CcrPixels *pixels, const CcrSpots *spots)
 
   const int32_t safe = ccr_round_up (pixels->last_group_x - spots->x + 1, CCR_LANES);
   if (pixels->gray)
-    convert_run (to, pixels, spots->x, spots->y, MIN (safe, spots->count), true);
+    convert_run (to, pixels, spots->x, spots->y, MIN (safe, spots->count), true, pixels->narrow);
+  else if (pixels->narrow)
+    convert_run (to, pixels, spots->x, spots->y, MIN (safe, spots->count), false, true);
   else
-    convert_run (to, pixels, spots->x, spots->y, MIN (safe, spots->count), false);
+    convert_run (to, pixels, spots->x, spots->y, MIN (safe, spots->count), false, false);
   if (safe < spots->count)
     convert_scattered (ccr_planes_from (to, safe), pixels,
                        &(CcrSpots){ .count = spots->count - safe, spots->x + safe, spots->y });
@@ -223,7 +229,7 @@ mix (float *to, bool add, const void *const *rows, CcrDataType type, const float
 /* One plane of a store, with its constants in registers. */
 typedef struct {
   const float *a, *b;
-  __m256 t, mean, std;
+  __m256 t, mean, std, reciprocal;
   bool blends, levels;
 } Row;
 
@@ -235,6 +241,7 @@ row_of (const CcrStore *how, CcrPlanes a, const float *b, float t, int32_t c, bo
                 _mm256_set1_ps (t),
                 _mm256_set1_ps (levels ? how->levels->mean[c] : 0.0F),
                 _mm256_set1_ps (levels ? how->levels->std[c] : 1.0F),
+                _mm256_set1_ps (levels ? 1.0F / how->levels->std[c] : 1.0F),
                 b != NULL,
                 levels };
 }
@@ -246,9 +253,13 @@ row_values (const Row *row, ptrdiff_t i)
 
   if (row->blends)
     values = _mm256_fmadd_ps (row->t, _mm256_loadu_ps (row->b + i) - values, values);
-  if (row->levels)
-    values = (clip_levels (values) - row->mean) / row->std;
-  return values;
+  if (!row->levels)
+    return values;
+
+  /* A product corrected by its exact remainder rounds as a division does, at twice the speed. */
+  const __m256 centred = clip_levels (values) - row->mean, quotient = centred * row->reciprocal;
+  return _mm256_fmadd_ps (_mm256_fnmadd_ps (quotient, row->std, centred), row->reciprocal,
+                          quotient);
 }
 
 CCR_ALWAYS_INLINE void

@@ -89,19 +89,34 @@ weight (const float *weights, ptrdiff_t k)
 }
 
 /* Each half of the outputs starts within four samples, so no shuffle has to cross lanes. */
-CCR_ALWAYS_INLINE __m256
-resample_near (const float *low, const float *high, __m256i lanes, const float *weights, int32_t taps)
+CCR_ALWAYS_INLINE void
+resample_near (CcrPlanes to, CcrPlanes from, CcrColumns columns, int taps, int32_t planes)
 {
-  __m256 sum = weight (weights, 0) * _mm256_permutevar_ps (_mm256_loadu2_m128 (high, low), lanes);
+  for (ptrdiff_t i = 0; i < (ptrdiff_t) columns.groups * CCR_LANES; i += CCR_LANES) {
+    const __m256i lanes = _mm256_loadu_si256 ((const void *) (columns.near + i));
+    const ptrdiff_t low = *columns.base++, high = *columns.base++;
+    __m256 weights[4];
 
-  for (int32_t k = 1; k < taps; k++)
-    sum = _mm256_fmadd_ps (weight (weights, k),
-                           _mm256_permutevar_ps (_mm256_loadu2_m128 (high + k, low + k), lanes), sum);
-  return sum;
+    for (int k = 0; k < taps; k++)
+      weights[k] = weight (columns.weights + 4 * i, k);
+    for (int32_t c = 0; c < planes; c++) {
+      __m256 sum = _mm256_setzero_ps ();
+      for (int k = 0; k < taps; k++) {
+        const float *row = ccr_plane (from, c) + k;
+        const __m256 samples =
+            _mm256_permutevar_ps (_mm256_loadu2_m128 (row + high, row + low), lanes);
+        if (k == 0)
+          sum = weights[k] * samples;
+        else
+          sum = _mm256_fmadd_ps (weights[k], samples, sum);
+      }
+      _mm256_storeu_ps (ccr_plane (to, c) + i, sum);
+    }
+  }
 }
 
 CCR_ALWAYS_INLINE __m256
-resample_far (const float *from, const Places *places, const float *weights, int32_t taps)
+weigh_taps (const float *from, const Places *places, const float *weights, int32_t taps)
 {
   /* Summing in blocks keeps thousands of taps accurate. */
   enum {
@@ -128,41 +143,33 @@ resample_far (const float *from, const Places *places, const float *weights, int
 }
 
 CCR_ALWAYS_INLINE void
-resample_taps (CcrPlanes to, CcrPlanes from, const CcrColumns *columns, int32_t taps,
-               int32_t planes)
+resample_far (CcrPlanes to, CcrPlanes from, CcrColumns columns, int32_t taps)
 {
-  const int32_t *first = columns->first, *base = columns->base, *end = base + 2 * columns->groups;
-  const float *weights = columns->weights;
+  for (ptrdiff_t i = 0; i < (ptrdiff_t) columns.groups * CCR_LANES; i += CCR_LANES) {
+    const Places places = places_of (columns.first + i);
+    const float *weights = columns.weights + i * ccr_round_up (taps, 4);
 
-  for (; base < end; base += 2, first += CCR_LANES, to.data += CCR_LANES) {
-    if ((base[0] | base[1]) >= 0 && taps <= 4) {
-      const CcrPlanes low = ccr_planes_from (from, base[0]), high = ccr_planes_from (from, base[1]);
-      const __m256i lanes =
-          _mm256_sub_epi32 (_mm256_loadu_si256 ((const void *) first), _mm256_set_m128i (_mm_set1_epi32 (base[1]), _mm_set1_epi32 (base[0])));
-      for (int32_t c = 0; c < planes; c++)
-        _mm256_storeu_ps (ccr_plane (to, c),
-                          resample_near (ccr_plane (low, c), ccr_plane (high, c), lanes, weights, taps));
-    } else {
-      const Places places = places_of (first);
-      for (int32_t c = 0; c < planes; c++)
-        _mm256_storeu_ps (ccr_plane (to, c),
-                          resample_far (ccr_plane (from, c), &places, weights, taps));
-    }
-    weights += (ptrdiff_t) ccr_round_up (taps, 4) * CCR_LANES;
+    for (int32_t c = 0; c < to.count; c++)
+      _mm256_storeu_ps (ccr_plane (to, c) + i,
+                        weigh_taps (ccr_plane (from, c), &places, weights, taps));
   }
 }
 
 static void
 resample (CcrPlanes to, CcrPlanes from, const CcrColumns *columns)
 {
-  if (columns->taps <= 2 && to.count == 3)
-    resample_taps (to, from, columns, 2, 3);
+  if (columns->near && columns->taps <= 2 && to.count == 3)
+    resample_near (to, from, *columns, 2, 3);
+  else if (columns->near && columns->taps <= 2)
+    resample_near (to, from, *columns, 2, to.count);
+  else if (columns->near && columns->taps <= 4)
+    resample_near (to, from, *columns, 4, to.count);
   else if (columns->taps <= 2)
-    resample_taps (to, from, columns, 2, to.count);
+    resample_far (to, from, *columns, 2);
   else if (columns->taps <= 4)
-    resample_taps (to, from, columns, 4, to.count);
+    resample_far (to, from, *columns, 4);
   else
-    resample_taps (to, from, columns, columns->taps, to.count);
+    resample_far (to, from, *columns, columns->taps);
 }
 
 CCR_ALWAYS_INLINE __m256

@@ -139,7 +139,8 @@ ccr_cpu_backend (void)
     .conv_new = conv_new,
     .conv_run = conv_run,
     .conv_free = conv_free,
-    .sampled_tap_cost = 1.0,
+    /* Measured on a ResNet's stem, net of the crop that follows a whole convolution. */
+    .sampled_tap_cost = 1.15,
   };
   return &backend;
 }

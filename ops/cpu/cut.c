@@ -14,7 +14,7 @@ typedef struct {
   const CcrCropJob *job;
   CcrPicture picture;
   const CcrNormalization *levels; /* if the picture is of pixels */
-  const CcrMap *cells;   /* the map to cut cell by cell, or NULL */
+  const CcrMap *cells;            /* the map to cut cell by cell, or NULL */
   CcrSink sink;
   int32_t channels_a_piece, bands;
 } Cutting;
@@ -86,8 +86,7 @@ cut_all (Cutting *cutting, CcrPool *pool, GError **error)
   const CcrMap *out = &job->out;
   const guint threads = ccr_pool_threads_for (pool, estimate_cycles (job, &cutting->picture));
 
-  cutting->sink =
-      ccr_sink (cutting->picture.rows, out, cutting->levels);
+  cutting->sink = ccr_sink (cutting->picture.rows, out, cutting->levels);
   cutting->channels_a_piece = cutting->cells ? out->channels : cutting->picture.channels_a_read;
 
   const size_t columns =
@@ -113,7 +112,8 @@ gboolean
 ccr_cut (const CcrRows *rows, CcrPool *pool, const CcrCropJob *job, GError **error)
 {
   CcrPixels pixels;
-  Cutting cutting = { job, source_of (rows, job, &pixels), .levels = job->frame ? &job->normalization : NULL };
+  Cutting cutting = { job, source_of (rows, job, &pixels),
+                      .levels = job->frame ? &job->normalization : NULL };
 
   if (!job->frame && job->map.layout == CCR_NHWC && job->map.channels >= MIN_CELL_CHANNELS)
     cutting.cells = &job->map;

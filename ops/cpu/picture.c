@@ -25,9 +25,11 @@ prefetch_frame (const CcrReader *reader, int32_t channel, int32_t channels, CcrS
       continue;
 
     const uint8_t *first = ccr_component_at (frame, c, xs.first, ys.first);
-    const int32_t bytes = ((xs.last >> part->x_shift) - (xs.first >> part->x_shift)) * part->step_bytes + 1;
+    const int32_t bytes =
+        ((xs.last >> part->x_shift) - (xs.first >> part->x_shift)) * part->step_bytes + 1;
     for (ptrdiff_t y = 0; y <= (ys.last >> part->y_shift) - (ys.first >> part->y_shift); y++)
-      ccr_prefetch (first + y * frame->planes[part->plane].stride_bytes, MIN (bytes, PREFETCH_BYTES));
+      ccr_prefetch (first + y * frame->planes[part->plane].stride_bytes,
+                    MIN (bytes, PREFETCH_BYTES));
   }
 }
 

@@ -14,6 +14,9 @@ ccr_pixels_init (CcrPixels *pixels, const CcrFrame *frame, CcrColor color)
   *pixels = (CcrPixels){ *frame, .gray = color == CCR_GRAY, .regular = true,
                          .last_group_x = frame->width };
   memset (pixels->shuffles, 0x80, sizeof pixels->shuffles);
+  pixels->narrow = frame->sample_bytes == 1 && frame->sample_mask == 0xff;
+  for (int i = 0; i < 3; i++)
+    pixels->narrow &= frame->components[i].step_bytes <= 2;
 
   for (int i = 0; i < 3; i++) {
     const CcrComponent *part = &frame->components[i];
@@ -30,8 +33,9 @@ ccr_pixels_init (CcrPixels *pixels, const CcrFrame *frame, CcrColor color)
     pixels->last_group_x = MIN (pixels->last_group_x,
                                 spare_bytes < 0 ? -1 : (spare_bytes / step << part->x_shift) - 4);
     for (int parity = 0; parity < 2; parity++) {
-      for (int x = 0; x < 4; x++) {
-        const int sample = ((parity & part->x_shift) + x) >> part->x_shift;
+      for (int x = 0; x < CCR_LANES; x++) {
+        const int sample =
+            ((parity & part->x_shift) + (pixels->narrow ? x : x % 4)) >> part->x_shift;
         for (int byte = 0; byte < frame->sample_bytes; byte++)
           pixels->shuffles[parity][i][4 * x + byte] = (uint8_t) (sample * step + byte);
       }

@@ -30,8 +30,10 @@ typedef struct {
   float matrix[3][4]; /* to_rgb, its rows in the output's order */
   bool gray;
   bool regular; /* false for a description that only the portable functions take */
-  /* For each parity of x and each component, the bytes that widen four samples to 32 bits. */
-  uint8_t shuffles[2][3][16];
+  bool narrow;  /* eight pixels' samples are whole bytes, within one 16-byte load */
+  /* For each parity of x and each component, the bytes that widen eight samples to 32 bits: from
+   * one load if narrow, else from one for each half. */
+  uint8_t shuffles[2][3][32];
   int32_t last_group_x; /* beyond it, 16-byte loads for eight pixels would leave a row */
 } CcrPixels;
 
@@ -40,8 +42,9 @@ typedef struct {
 typedef struct {
   int32_t groups, taps;
   const int32_t *first;
-  const int32_t *base;  /* of each four outputs: the least `first` if all are within 3, else -1 */
   const float *weights; /* [group][taps, padded with zeros to a multiple of 4][lane] */
+  /* first[i] as base[i / 4] + near[i], with near[i] in 0..3; both NULL if it cannot be. */
+  const int32_t *base, *near;
 } CcrColumns;
 
 /* Cells that each blend a square of side × side samples, whose corner is at[i] in a patch. */

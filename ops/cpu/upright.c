@@ -13,7 +13,7 @@ typedef struct {
 
   int32_t begin, end; /* the output columns that have a tap in the source */
   CcrSpots spots;     /* the source columns that they read */
-  CcrSpan span; /* the first and last of those */
+  CcrSpan span;       /* the first and last of those */
   CcrColumns columns;
   float *fill_weights; /* from `begin` on; NULL if all are zero */
   CcrPlanes line;      /* a source row, at `spots` */
@@ -87,17 +87,19 @@ list_columns (Upright *self, Layout *layout, const CcrTaps *taps)
   return true;
 }
 
-static void
-find_bases (int32_t *base, const int32_t *first, int32_t groups)
+static bool
+split_firsts (int32_t *base, int32_t *near, const int32_t *first, int32_t count)
 {
-  for (int32_t quad = 0; quad < 2 * groups; quad++, first += 4) {
-    int32_t least = first[0], most = first[0];
-    for (int lane = 1; lane < 4; lane++) {
-      least = MIN (least, first[lane]);
-      most = MAX (most, first[lane]);
+  int32_t any = 0;
+
+  for (int32_t i = 0; i < count; i += 4) {
+    base[i / 4] = MIN (MIN (first[i], first[i + 1]), MIN (first[i + 2], first[i + 3]));
+    for (int32_t lane = i; lane < i + 4; lane++) {
+      near[lane] = first[lane] - base[i / 4];
+      any |= near[lane];
     }
-    base[quad] = most - least < 4 ? least : -1;
   }
+  return any < 4;
 }
 
 static bool
@@ -106,6 +108,7 @@ tabulate_columns (Upright *self, const Layout *layout, const CcrTaps *taps, cons
   CcrArena *arena = self->piece->arena;
   const int32_t count = self->end - self->begin, lanes = ccr_round_up (count, CCR_LANES);
   int32_t *first = CCR_TAKE (arena, int32_t, lanes), *base = CCR_TAKE (arena, int32_t, lanes);
+  int32_t *near = CCR_TAKE (arena, int32_t, lanes);
   float *fill_weights = CCR_TAKE (arena, float, count);
   int32_t most = 1;
 
@@ -117,7 +120,6 @@ tabulate_columns (Upright *self, const Layout *layout, const CcrTaps *taps, cons
       most = MAX (most, place_of (layout, reaches[i].last) - first[i] + 1);
   }
   ccr_pad_lanes (first, count);
-  find_bases (base, first, lanes / CCR_LANES);
 
   const size_t depth = ccr_round_up (most, 4);
   float *weights = CCR_TAKE (arena, float, depth *lanes);
@@ -138,7 +140,9 @@ tabulate_columns (Upright *self, const Layout *layout, const CcrTaps *taps, cons
       }
     }
   }
-  self->columns = (CcrColumns){ lanes / CCR_LANES, most, first, base, weights };
+  self->columns = (CcrColumns){ lanes / CCR_LANES, most, first, weights, base, near };
+  if (!split_firsts (base, near, first, lanes))
+    self->columns.base = self->columns.near = NULL;
   return true;
 }
 
@@ -310,7 +314,8 @@ mix_rows (Upright *self, const CcrTaps *taps)
   return sums;
 }
 
-void
+/* Flattened, so that taps live in registers. */
+__attribute__ ((flatten)) void
 ccr_cut_upright (const CcrPiece *piece)
 {
   Upright self = { piece, .width = piece->sink->map.width };
@@ -319,7 +324,8 @@ ccr_cut_upright (const CcrPiece *piece)
     return;
   if (self.end > 0) {
     const int32_t first =
-        ccr_axis_span (piece->window, 1, piece->top, piece->top, piece->reader.picture->height).first;
+        ccr_axis_span (piece->window, 1, piece->top, piece->top, piece->reader.picture->height)
+            .first;
     ccr_piece_prefetch (piece, self.span, (CcrSpan){ first, first + PREFETCH_ROWS });
   }
   for (int32_t y = piece->top; y < piece->bottom; y++) {

@@ -263,5 +263,6 @@ ccr_cut_warped (const CcrPiece *piece)
   }
   for (int32_t y = top; y < bottom; y += TILE_SIDE)
     for (int32_t x = left; x < right; x += TILE_SIDE)
-      (piece->rows->avx2 ? cut_tile_avx2 : cut_tile) (self, x, y, MIN (TILE_SIDE, right - x), MIN (TILE_SIDE, bottom - y));
+      (piece->rows->avx2 ? cut_tile_avx2 : cut_tile) (self, x, y, MIN (TILE_SIDE, right - x),
+                                                      MIN (TILE_SIDE, bottom - y));
 }
