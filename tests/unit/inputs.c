@@ -143,6 +143,28 @@ random_windows (const CcrGeometry *geometry, const CcrSource *source, gint count
   return windows;
 }
 
+CcrWindow *
+aim_at_random (CcrCropJob *job, CcrGeometry geometry, const Values *source, gint most_side)
+{
+  const CcrSource whole = plain_source (source->width, source->height);
+
+  geometry.sampling.crop_width = random_int (1, g_random_boolean () ? most_side : 10);
+  geometry.sampling.crop_height = random_int (1, g_random_boolean () ? most_side : 10);
+  job->count = random_int (1, 4);
+  job->out = (CcrMap){ .type = random_int (CCR_FLOAT32, job->frame ? CCR_UINT8 : CCR_FLOAT16),
+                       .layout = random_int (CCR_NCHW, CCR_NHWC),
+                       .batch = job->count + random_int (0, 1),
+                       .channels = source->channels,
+                       .height = geometry.sampling.crop_height,
+                       .width = geometry.sampling.crop_width };
+
+  CcrWindow *windows = random_windows (&geometry, &whole, job->count);
+  for (gint i = 0; geometry.align == CCR_ALIGN_NONE && i < job->count; i++)
+    windows[i].image = random_int (0, source->batch - 1);
+  job->windows = windows;
+  return windows;
+}
+
 CcrActivation
 random_activation (void)
 {

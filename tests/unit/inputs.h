@@ -46,6 +46,10 @@ GArray *every_geometry (void);
 CcrWindow *random_windows (const CcrGeometry *geometry, const CcrSource *source, gint count);
 CcrSource plain_source (gint width, gint height);
 
+/* Gives a job on `source` the shape of an output, and windows, which the caller frees. */
+CcrWindow *aim_at_random (CcrCropJob *job, CcrGeometry geometry, const Values *source,
+                          gint most_side);
+
 CcrActivation random_activation (void);
 
 /* Appends `layer`, with random weights and bias that keep values near 1. */

@@ -5,3 +5,13 @@ unit_dep = declare_dependency(link_with: unit_lib, dependencies: test_deps)
 foreach name : ['test-cpu', 'test-rows', 'test-threads']
   executable(name, name + '.c', link_with: cpu_libs, dependencies: [unit_dep, cpu_deps])
 endforeach
+
+foreach name : [
+  'backend-test-conv-op',
+  'backend-test-crop-op',
+  'backend-test-memory',
+  'backend-test-plan',
+  'conv-driver',
+]
+  executable(name, name + '.c', dependencies: [unit_dep, json_dep])
+endforeach

@@ -55,29 +55,6 @@ assert_crops (const CcrCropJob *job, const Values *source, double tolerance)
   assert_cuts (&(CcrSampledJob){ .crop = *job }, expected, tolerance);
 }
 
-/* Gives the job an output and windows, which the caller frees. */
-static CcrWindow *
-aim (CcrCropJob *job, CcrGeometry geometry, const Values *source, gint most_side)
-{
-  const CcrSource whole = plain_source (source->width, source->height);
-
-  geometry.sampling.crop_width = random_int (1, g_random_boolean () ? most_side : 10);
-  geometry.sampling.crop_height = random_int (1, g_random_boolean () ? most_side : 10);
-  job->count = random_int (1, 4);
-  job->out = (CcrMap){ .type = random_int (CCR_FLOAT32, job->frame ? CCR_UINT8 : CCR_FLOAT16),
-                       .layout = random_int (CCR_NCHW, CCR_NHWC),
-                       .batch = job->count + random_int (0, 1),
-                       .channels = source->channels,
-                       .height = geometry.sampling.crop_height,
-                       .width = geometry.sampling.crop_width };
-
-  CcrWindow *windows = random_windows (&geometry, &whole, job->count);
-  for (gint i = 0; geometry.align == CCR_ALIGN_NONE && i < job->count; i++)
-    windows[i].image = random_int (0, source->batch - 1);
-  job->windows = windows;
-  return windows;
-}
-
 static void
 frames_are_within_a_hundredth_of_a_level (void)
 {
@@ -93,7 +70,7 @@ frames_are_within_a_hundredth_of_a_level (void)
       for (guint i = 0; i < geometries->len; i++) {
         CcrCropJob job = { &noise->frame, .fill = { 114, 7.3F, 250 } };
         g_autofree CcrWindow *windows G_GNUC_UNUSED =
-            aim (&job, g_array_index (geometries, CcrGeometry, i), pixels, 80);
+            aim_at_random (&job, g_array_index (geometries, CcrGeometry, i), pixels, 80);
 
         job.normalization = job.out.type == CCR_UINT8 ? levels : imagenet;
         job.normalization.color = color;
@@ -118,7 +95,7 @@ maps_of_any_channel_count_match (void)
 
     for (guint i = 0; i < geometries->len; i++) {
       g_autofree CcrWindow *windows G_GNUC_UNUSED =
-          aim (&job, g_array_index (geometries, CcrGeometry, i), source, 40);
+          aim_at_random (&job, g_array_index (geometries, CcrGeometry, i), source, 40);
       assert_crops (&job, source, 2e-5);
     }
   }
@@ -139,7 +116,7 @@ nearest_on_rgb_and_gray_is_exact (void)
                        { round % 2 ? CCR_GRAY : CCR_RGB, { 0, 0, 0 }, { 255, 255, 255 } },
                        .fill = { 123.675F, 1, 2 } };
     g_autoptr (Values) pixels = reference_pixels (&noise->frame, job.normalization.color);
-    g_autofree CcrWindow *windows G_GNUC_UNUSED = aim (&job, *geometry, pixels, 60);
+    g_autofree CcrWindow *windows G_GNUC_UNUSED = aim_at_random (&job, *geometry, pixels, 60);
 
     job.out.type = CCR_FLOAT32;
     g_autoptr (Values) expected = reference_crop (&job, pixels);
@@ -163,7 +140,7 @@ a_cell_that_is_all_fill_is_exact (void)
   for (guint round = 0; round < 8 * geometries->len; round++) {
     CcrCropJob job = { &noise->frame, imagenet, .fill = { 114, imagenet.mean[1], 0.3F } };
     g_autofree CcrWindow *windows G_GNUC_UNUSED =
-        aim (&job, g_array_index (geometries, CcrGeometry, round / 8), unknown, 40);
+        aim_at_random (&job, g_array_index (geometries, CcrGeometry, round / 8), unknown, 40);
 
     job.out.type = CCR_FLOAT32;
     job.out.batch = job.count;
@@ -349,7 +326,7 @@ sampled_convolutions_of_frames_and_maps_match (void)
             .weights = floats, .bias = floats, .alpha = 1, .activation = job.activation },
         x, NULL);
     g_autofree CcrWindow *windows G_GNUC_UNUSED =
-        aim (&job.crop, g_array_index (geometries, CcrGeometry, round / 10), map, 24);
+        aim_at_random (&job.crop, g_array_index (geometries, CcrGeometry, round / 10), map, 24);
     g_autoptr (Values) expected = reference_crop (&job.crop, map);
 
     job.crop.frame = of_frame ? &noise->frame : NULL;

@@ -159,13 +159,15 @@ resample_agrees_for_near_and_far_taps (void)
     g_autoptr (Fenced) from = random_array (planes * stride, CCR_FLOAT32, 1);
     g_autofree float *weights = g_new0 (float, GROUPS *depth *CCR_LANES);
     g_autofree gint32 *first = random_places (GROUPS * CCR_LANES, LAST);
-    gint32 base[2 * GROUPS];
+    const gboolean is_near = g_random_boolean ();
+    gint32 base[2 * GROUPS], near[GROUPS * CCR_LANES];
     Outputs out = outputs_new (CCR_FLOAT32, planes, GROUPS * CCR_LANES, 1);
 
-    for (gint quad = 0; quad < 2 * GROUPS; quad++) {
-      base[quad] = random_int (0, 3) ? random_int (0, LAST - 3) : -1;
-      for (gint lane = 0; base[quad] >= 0 && lane < 4; lane++)
-        first[4 * quad + lane] = base[quad] + random_int (0, 3);
+    for (gint i = 0; is_near && i < GROUPS * CCR_LANES; i++) {
+      if (i % 4 == 0)
+        base[i / 4] = random_int (0, LAST - 3);
+      near[i] = random_int (0, 3);
+      first[i] = base[i / 4] + near[i];
     }
     for (gint group = 0; group < GROUPS; group++) {
       for (gint i = 0; i < taps * CCR_LANES; i++)
@@ -173,7 +175,8 @@ resample_agrees_for_near_and_far_taps (void)
     }
     for (gint t = 0; t < 2; t++)
       tables[t].resample (planes_of (&out, t), (CcrPlanes){ (float *) from->data, stride, planes },
-                          &(CcrColumns){ GROUPS, taps, first, base, weights });
+                          &(CcrColumns){ GROUPS, taps, first, weights, is_near ? base : NULL,
+                                         is_near ? near : NULL });
     assert_outputs_agree (&out, 1e-5);
   }
 }
