@@ -62,8 +62,8 @@ typedef struct {
   gboolean (*conv_run) (CcrDevice *device, CcrKernel *kernel, const CcrConvJob *job,
                         GError **error);
   void (*conv_free) (CcrDevice *device, CcrKernel *kernel);
-  /* What one tap of crop_sampled() costs, in positions of a whole convolution. 0 where that
-   * depends on the device and the shape, so that both must be timed. */
+  /* What one position of crop_sampled() costs, however many of a window's taps read it, in
+   * positions of a whole convolution. 0 where each tap costs, by device and shape, and is timed. */
   double sampled_tap_cost;
 
   /* The rest is for a device with memory and streams of its own; otherwise it is all zero, and a

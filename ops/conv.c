@@ -193,6 +193,10 @@ ccr_conv_forward (CcrConv *conv, const void *x, void *y, float alpha, float beta
     .scratch = scratch,
   };
 
+  if (((gsize) x | (gsize) y) % CCR_CONV_ALIGNMENT != 0)
+    return ccr_fail (error, CCR_ERROR_INVALID, "a convolution's maps must be aligned to %d bytes",
+                     CCR_CONV_ALIGNMENT);
+
   CCR_ENTER (context);
   return context->backend->conv_run (context->device, conv->kernel, &job, error);
 }

@@ -15,20 +15,30 @@ typedef struct {
   void *scratch;
 } Trial;
 
-double
-ccr_cost_count_taps (const CcrWindow *windows, gint count)
+static double
+count_on_axis (const CcrWindow *window, gint a, gint size, gboolean distinct)
 {
+  if (window->mapping != CCR_UPRIGHT)
+    return window->length[a] * (window->filter == CCR_FILTER_CUBIC ? 4 : 2);
+
+  const double taps = (double) window->length[a] * ccr_axis_max_taps (window, a);
+  if (!distinct)
+    return taps;
+
+  const CcrSpan span = ccr_axis_span (window, a, 0, CCR_MAX_CROP_SIDE, size);
+  return MIN (taps, span.last - span.first + 1);
+}
+
+double
+ccr_cost_count_taps (const CcrContext *context, const CcrSource *source, const CcrWindow *windows,
+                     gint count)
+{
+  const gboolean distinct = context->backend->sampled_tap_cost > 0;
   double taps = 0;
 
-  for (const CcrWindow *window = windows; window < windows + count; window++) {
-    const gint warp_taps = window->filter == CCR_FILTER_CUBIC ? 4 : 2;
-    double product = 1;
-
-    for (gint a = 0; a < 2; a++)
-      product *= (double) window->length[a] *
-                 (window->mapping == CCR_UPRIGHT ? ccr_axis_max_taps (window, a) : warp_taps);
-    taps += product;
-  }
+  for (const CcrWindow *window = windows; window < windows + count; window++)
+    taps += count_on_axis (window, 0, source->width, distinct) *
+            count_on_axis (window, 1, source->height, distinct);
   return taps;
 }
 
@@ -82,7 +92,7 @@ ccr_cost_find_break_even (CcrContext *context, CcrNetwork *network, const CcrSam
   const gsize crop_bytes = ccr_map_bytes (&trial.job.out);
   const gint most = (gint) CLAMP (MAX_TRIAL_BYTES / crop_bytes, 1, MAX_TRIAL_CROPS);
   g_autofree CcrWindow *windows = make_windows (sampling, source, most);
-  const double crop_taps = ccr_cost_count_taps (windows, 1);
+  const double crop_taps = ccr_cost_count_taps (context, source, windows, 1);
 
   CcrWorkspaceBuilder builder = { 0 };
   const gsize crop_offset =

@@ -4,7 +4,8 @@
 
 #include "ops/network.h"
 
-double ccr_cost_count_taps (const CcrWindow *windows, gint count);
+double ccr_cost_count_taps (const CcrContext *context, const CcrSource *source,
+                            const CcrWindow *windows, gint count);
 
 /* The number of taps below which sampling is cheaper. Where the back end does not know it, both
  * methods are timed on `blank`, a job that lacks only its windows and its output's data and batch.

@@ -54,6 +54,9 @@ typedef struct {
   int32_t in[3], out[3], kernel[3], stride[3], dilation[3], pad_before[3], pad_after[3];
 } CcrConvShape;
 
+/* A convolution's x and y start at a multiple of this many bytes. */
+#define CCR_CONV_ALIGNMENT 16
+
 /* y = activation (alpha · conv (x) + bias + beta · y). With a beta of 0, y is not read. */
 typedef struct {
   const void *x, *weights;

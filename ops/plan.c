@@ -214,10 +214,11 @@ choose_method (const CcrPlan *plan, const CcrRequest *request)
 {
   if (plan->params.chain == NULL || plan->params.method != CCR_CONV_AUTO)
     return plan->params.method;
-  return ccr_cost_count_taps (request->windows, request->count) <
-                 current_size (plan)->break_even_taps
-             ? CCR_CONV_SAMPLED
-             : CCR_CONV_WHOLE;
+
+  const Sized *sized = current_size (plan);
+  const double taps = ccr_cost_count_taps (plan->context, ccr_network_source (sized->network),
+                                           request->windows, request->count);
+  return taps < sized->break_even_taps ? CCR_CONV_SAMPLED : CCR_CONV_WHOLE;
 }
 
 static gboolean

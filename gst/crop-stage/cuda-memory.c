@@ -1,6 +1,8 @@
 #include "gst/crop-stage/cuda-memory.h"
 
 #define GST_USE_UNSTABLE_API
+#include <gst/cuda/gstcudaloader.h>
+#include <gst/cuda/gstcudamemory.h>
 #include <gst/cuda/gstcudautils.h>
 
 GstMapFlags

@@ -76,11 +76,13 @@ ccr_frame_init (CcrFrame *frame, const GstVideoInfo *info, const GstVideoColorim
   for (guint i = 0; i < 3; i++) {
     const guint c = MIN (i, format->n_components - 1);
     const gint samples = GST_VIDEO_INFO_COMP_WIDTH (info, c);
+    /* GStreamer's table counts this one offset in samples. */
+    const guint offset =
+        format->format == GST_VIDEO_FORMAT_P010_10LE && c == 2 ? 2 : format->poffset[c];
     CcrPlane *plane = &frame->planes[format->plane[c]];
 
-    frame->components[i] =
-        (CcrComponent){ format->plane[c], format->poffset[c], format->pixel_stride[c],
-                        format->w_sub[c], format->h_sub[c] };
+    frame->components[i] = (CcrComponent){ format->plane[c], offset, format->pixel_stride[c],
+                                           format->w_sub[c], format->h_sub[c] };
     plane->row_bytes = MAX (plane->row_bytes, samples * format->pixel_stride[c]);
     plane->rows = GST_VIDEO_INFO_COMP_HEIGHT (info, c);
   }

@@ -259,10 +259,16 @@ set_caps (GstBaseTransform *base, GstCaps *caps, GstCaps *same)
 static gboolean
 propose_allocation (GstBaseTransform *base, GstQuery *decided, GstQuery *query)
 {
+  GstCudaCropResize *self = GST_CUDA_CROP_RESIZE (base);
+
   /* Most sinks leave the query unanswered, which is no reason to offer nothing. */
   GST_BASE_TRANSFORM_CLASS (gst_cuda_crop_resize_parent_class)
       ->propose_allocation (base, decided, query);
-  ccr_cropper_propose_allocation (GST_CUDA_CROP_RESIZE (base)->cropper, query);
+
+  /* Unlike a buffer, a query may still arrive while the element stops. */
+  CCR_LOCK (&self->lock);
+  if (self->cropper != NULL)
+    ccr_cropper_propose_allocation (self->cropper, query);
   return TRUE;
 }
 
