@@ -48,7 +48,12 @@ def decode(clip, count, format_name, frame_bytes, path):
         "filesink",
         f"location={path}",
     ]
-    subprocess.run(["gst-launch-1.0", "-q", *line], check=True, timeout=300)
+    result = subprocess.run(
+        ["gst-launch-1.0", "-q", *line], capture_output=True, text=True, timeout=300
+    )
+    if "Missing decoder" in result.stderr:
+        pytest.skip(f"this GStreamer has no decoder for {clip.name}")
+    assert result.returncode == 0, result.stderr
     os.truncate(path, min(path.stat().st_size, count * frame_bytes))
     return np.fromfile(path, np.uint8).reshape(count, frame_bytes)
 
