@@ -4,7 +4,7 @@
 
 #include "ops/cpu/half.h"
 
-#define MAP_CHANNELS_A_READ 16
+#define MAP_CHANNELS_A_READ 32
 /* The processor follows a longer row by itself. */
 #define PREFETCH_BYTES 768
 

@@ -208,7 +208,7 @@ main (int argc, char **argv)
 {
   test_require_backend ();
   g_test_init (&argc, &argv, NULL);
-  g_autoptr (CcrContext) owned = context = test_context_new ();
+  g_autoptr (CcrContext) owned G_GNUC_UNUSED = context = test_context_new ();
 
   ADD_CASE ("conv", impossible_shapes_are_refused);
   ADD_CASE ("conv", a_stem_with_relu_matches);

@@ -336,7 +336,7 @@ main (int argc, char **argv)
 {
   test_require_backend ();
   g_test_init (&argc, &argv, NULL);
-  g_autoptr (CcrContext) owned = context = test_context_new ();
+  g_autoptr (CcrContext) owned G_GNUC_UNUSED = context = test_context_new ();
 
   ADD_CASE ("crop", conventions_enlarge_a_line_each_in_its_own_way);
   ADD_CASE ("crop", only_antialiasing_sees_a_spike_between_outputs);

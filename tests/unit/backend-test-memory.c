@@ -333,7 +333,7 @@ main (int argc, char **argv)
 {
   test_require_backend ();
   g_test_init (&argc, &argv, NULL);
-  g_autoptr (CcrContext) owned = context = test_context_new ();
+  g_autoptr (CcrContext) owned G_GNUC_UNUSED = context = test_context_new ();
 
   ADD_CASE ("tensor", a_stale_side_is_brought_up_to_date_when_read);
   ADD_CASE ("tensor", a_tensor_is_downloaded_once_and_only_if_asked_for);

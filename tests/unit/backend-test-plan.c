@@ -249,7 +249,7 @@ main (int argc, char **argv)
 {
   test_require_backend ();
   g_test_init (&argc, &argv, NULL);
-  g_autoptr (CcrContext) owned = context = test_context_new ();
+  g_autoptr (CcrContext) owned G_GNUC_UNUSED = context = test_context_new ();
 
   ADD_CASE ("plan", batches_past_max_bytes_are_refused_until_one_is_let_go);
   ADD_CASE ("plan", a_stem_is_the_same_whole_and_sampled);

@@ -90,11 +90,13 @@ every_geometry (void)
   for (CcrConvention convention = 0; convention <= CCR_ROI_ALIGN_LEGACY; convention++) {
     for (CcrInterpolation interpolation = 0; interpolation <= CCR_AREA; interpolation++) {
       if (ccr_convention_has (convention, interpolation))
-        g_array_append_val (all, ((CcrGeometry){ .sampling = { convention, interpolation } }));
+        g_array_append_val (
+            all, ((CcrGeometry){ .sampling = { convention, .interpolation = interpolation } }));
     }
   }
   for (gint ratio = 1; ratio <= 2; ratio++)
-    g_array_append_val (all, ((CcrGeometry){ .sampling = { CCR_ROI_ALIGN, CCR_BILINEAR, ratio } }));
+    g_array_append_val (all,
+                        ((CcrGeometry){ .sampling = { CCR_ROI_ALIGN, .sampling_ratio = ratio } }));
   for (CcrInterpolation interpolation = 0; interpolation <= CCR_BICUBIC; interpolation++) {
     CcrGeometry geometry = { { .interpolation = interpolation }, .align = CCR_ALIGN_ROTATION };
     g_array_append_val (all, geometry);

@@ -338,8 +338,8 @@ int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
-  g_autoptr (CcrPool) one = engines[0].pool = ccr_pool_new (1);
-  g_autoptr (CcrPool) three = engines[1].pool = ccr_pool_new (3);
+  g_autoptr (CcrPool) one G_GNUC_UNUSED = engines[0].pool = ccr_pool_new (1);
+  g_autoptr (CcrPool) three G_GNUC_UNUSED = engines[1].pool = ccr_pool_new (3);
 
   engines[0].rows = ccr_portable_rows;
   engines[1].rows = ccr_best_rows ();
