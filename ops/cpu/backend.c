@@ -139,8 +139,8 @@ ccr_cpu_backend (void)
     .conv_new = conv_new,
     .conv_run = conv_run,
     .conv_free = conv_free,
-    /* Measured on a ResNet's stem, net of the crop that follows a whole convolution. */
-    .sampled_tap_cost = 1.15,
+    /* Where the methods meet on a ResNet stem. Below 1, as a whole map must also be written. */
+    .sampled_tap_cost = 0.9,
   };
   return &backend;
 }
