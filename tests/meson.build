@@ -3,6 +3,9 @@
 test_deps = [crops_dep, gst_check_dep, gst_base_dep, gst_video_dep, gst_app_dep, m_dep]
 # -Dwerror=true is for the product's source.
 test_deps += declare_dependency(compile_args: '-Wno-error')
+if get_option('b_sanitize').contains('address')
+  test_deps += declare_dependency(sources: files('lsan.c'))
+endif
 subdir('support')
 foreach folder : ['unit', 'element', 'regions', 'output', 'onnx', 'endurance', 'interface', 'fuzz', 'bench']
   if fs.exists(folder / 'meson.build')
