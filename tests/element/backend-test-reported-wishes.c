@@ -17,9 +17,11 @@ GST_START_TEST (landmarks_on_the_shifted_template_give_the_pixels_there)
   const gint area = 112 * 112;
   g_autofree double *expected = g_new (double, (gsize) 3 * area);
 
-  for (gint i = 0; i < 10; i++) {
-    regions[0].points[i / 2][i % 2] = (float) (arcface[i / 2][i % 2] / 112);
-    regions[1].points[i / 2][i % 2] = 0.3F;
+  for (gint i = 0; i < 5; i++) {
+    for (gint axis = 0; axis < 2; axis++) {
+      regions[0].points[i][axis] = (float) (arcface[i][axis] / 112);
+      regions[1].points[i][axis] = 0.3F;
+    }
   }
   for (gint i = 0; i < 3 * area; i++)
     expected[i] = frame->data[(20 + i % area / 112) * 600 + (40 + i % 112) * 3 + i / area];

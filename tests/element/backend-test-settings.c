@@ -50,18 +50,8 @@ static const char *const refusals[][2] = {
 
 GST_START_TEST (a_bad_setting_fails_at_start_and_is_named)
 {
-  g_autoptr (GstElement) element = test_element_new (refusals[__i__][0]);
-  g_autoptr (GstBus) bus = gst_bus_new ();
+  g_autofree char *error = test_element_refusal (refusals[__i__][0]);
 
-  gst_element_set_bus (element, bus);
-  const GstStateChangeReturn result = gst_element_set_state (element, GST_STATE_PAUSED);
-  g_autofree char *error = test_bus_pop (bus, GST_MESSAGE_ERROR);
-  gst_element_set_state (element, GST_STATE_NULL);
-  gst_bus_set_flushing (bus, TRUE);
-
-  fail_unless (result == GST_STATE_CHANGE_FAILURE && error != NULL, "%s started",
-               refusals[__i__][0]);
-  *strchr (error, '\n') = '\0';
   fail_unless (strstr (error, refusals[__i__][1]) != NULL, "%s: %s", refusals[__i__][0], error);
 }
 GST_END_TEST;

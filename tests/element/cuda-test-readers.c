@@ -243,16 +243,9 @@ GST_END_TEST;
 
 GST_START_TEST (a_device_that_is_not_there_is_named)
 {
-  g_autoptr (GstElement) element = test_element_new ("cuda-device-id=99");
-  g_autoptr (GstBus) bus = gst_bus_new ();
+  g_autofree char *error = test_element_refusal ("cuda-device-id=99");
 
-  gst_element_set_bus (element, bus);
-  fail_unless_equals_int (gst_element_set_state (element, GST_STATE_PAUSED),
-                          GST_STATE_CHANGE_FAILURE);
-  g_autofree char *error = test_bus_pop (bus, GST_MESSAGE_ERROR);
-  gst_element_set_state (element, GST_STATE_NULL);
-  gst_bus_set_flushing (bus, TRUE);
-  fail_unless (error != NULL && strstr (error, "99") != NULL, "%s", error);
+  fail_unless (strstr (error, "99") != NULL, "%s", error);
 }
 GST_END_TEST;
 

@@ -10,6 +10,7 @@ foreach name : [
   'backend-test-reported-wishes',
   'backend-test-selection',
   'backend-test-settings',
+  'cuda-test-cuda-memory',
   'cuda-test-readers',
   'cuda-test-transfers',
   'test-no-gpu',
@@ -19,3 +20,7 @@ foreach name : [
     dependencies: [test_deps, gst_analytics_dep, dependency('gmodule-2.0')],
   )
 endforeach
+
+executable('backend-test-decoders', 'backend-test-decoders.c', '../endurance/pretend.c',
+  dependencies: test_deps,
+)

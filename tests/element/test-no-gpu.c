@@ -21,18 +21,9 @@ GST_END_TEST;
 
 GST_START_TEST (cuda_fails_at_start_and_says_what_is_missing)
 {
-  g_autoptr (GstElement) element = test_element_new ("backend=cuda");
-  g_autoptr (GstBus) bus = gst_bus_new ();
+  g_autofree char *error = test_element_refusal ("backend=cuda");
 
-  gst_element_set_bus (element, bus);
-  fail_unless_equals_int (gst_element_set_state (element, GST_STATE_PAUSED),
-                          GST_STATE_CHANGE_FAILURE);
-  g_autofree char *error = test_bus_pop (bus, GST_MESSAGE_ERROR);
-  gst_element_set_state (element, GST_STATE_NULL);
-  gst_bus_set_flushing (bus, TRUE);
-  fail_unless (error != NULL &&
-                   g_regex_match_simple ("^.*(driver|device|GPU|buil[dt])", error, 0, 0),
-               "%s", error);
+  fail_unless (g_regex_match_simple ("driver|device|GPU|buil[dt]", error, 0, 0), "%s", error);
 }
 GST_END_TEST;
 

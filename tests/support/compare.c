@@ -202,6 +202,7 @@ test_crops_check (GstCrops *crops, const RefSettings *settings, const TestFrame 
     if (ref_place (settings, &frame->info, region, &place)) {
       fault = compare_details (row, region, i);
       if (fault == NULL && !place.unsure) {
+        g_assert (row != NULL && values != NULL);
         g_autofree double *expected = ref_crop (settings, frame, &place);
 
         fault = compare_place (settings, row, &place);

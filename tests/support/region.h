@@ -10,8 +10,8 @@ typedef struct {
   double x, y, w, h; /* pixels; multiples of 1/65536 reach the element unchanged */
   const char *label;
   double confidence;
-  gint track;
   double angle;
+  gint track;
   guint n_points;
   float points[TEST_MAX_POINTS][2]; /* fractions of the box */
 } TestRegion;

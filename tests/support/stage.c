@@ -65,18 +65,42 @@ test_bus_pop (GstBus *bus, GstMessageType type)
   return g_strdup_printf ("%s\n%s", error->message, details ? details : "");
 }
 
+char *
+test_element_refusal (const char *properties)
+{
+  g_autoptr (GstElement) element = test_element_new (properties);
+  g_autoptr (GstBus) bus = gst_bus_new ();
+
+  gst_element_set_bus (element, bus);
+  const GstStateChangeReturn result = gst_element_set_state (element, GST_STATE_PAUSED);
+  char *error = test_bus_pop (bus, GST_MESSAGE_ERROR);
+  gst_element_set_state (element, GST_STATE_NULL);
+  gst_bus_set_flushing (bus, TRUE);
+
+  fail_unless (result == GST_STATE_CHANGE_FAILURE && error != NULL, "%s started", properties);
+  return g_strdelimit (error, "\n", '\0');
+}
+
 TestStage *
 test_stage_new (const char *properties, ...)
 {
-  TestStage *stage = g_new0 (TestStage, 1);
   va_list arguments;
 
-  stage->properties = g_string_new (NULL);
   va_start (arguments, properties);
-  g_string_vprintf (stage->properties, properties, arguments);
+  g_autofree char *text = g_strdup_vprintf (properties, arguments);
   va_end (arguments);
+  return test_stage_new_in_context (NULL, text);
+}
 
+TestStage *
+test_stage_new_in_context (GstContext *context, const char *properties)
+{
+  TestStage *stage = g_new0 (TestStage, 1);
+
+  stage->properties = g_string_new (properties);
   stage->element = test_element_new ("");
+  if (context != NULL)
+    gst_element_set_context (stage->element, context);
   stage->bus = gst_bus_new ();
   gst_element_set_bus (stage->element, stage->bus);
   ref_settings_init (&stage->settings);

@@ -20,12 +20,16 @@ typedef struct {
 
 /* Properties are `name=value`, separated by spaces, as a printf format. */
 TestStage *test_stage_new (const char *properties, ...) G_GNUC_PRINTF (1, 2);
+/* Likewise, but gives the element this context before it starts. */
+TestStage *test_stage_new_in_context (GstContext *context, const char *properties);
 void test_stage_set (TestStage *stage, const char *properties, ...) G_GNUC_PRINTF (2, 3);
 void test_stage_free (TestStage *stage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TestStage, test_stage_free)
 
 /* An element with these properties, not started. Returns a full reference. */
 GstElement *test_element_new (const char *properties);
+/* The text of the error with which such an element fails to start, without its details. */
+char *test_element_refusal (const char *properties);
 /* A counter of the element's `stats`. */
 guint64 test_element_stat (GstElement *element, const char *name);
 /* The text and details of the next message of this type, or NULL. Drops the messages before it. */
