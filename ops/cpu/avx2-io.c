@@ -228,22 +228,24 @@ mix (float *to, bool add, const void *const *rows, CcrDataType type, const float
 
 /* One plane of a store, with its constants in registers. */
 typedef struct {
-  const float *a, *b;
   __m256 t, mean, std, reciprocal;
+  const float *a, *b;
   bool blends, levels;
 } Row;
 
 CCR_ALWAYS_INLINE Row
 row_of (const CcrStore *how, CcrPlanes a, const float *b, float t, int32_t c, bool levels)
 {
-  return (Row){ ccr_plane (a, c),
-                b ? b + (ptrdiff_t) c * a.stride : NULL,
-                _mm256_set1_ps (t),
-                _mm256_set1_ps (levels ? how->levels->mean[c] : 0.0F),
-                _mm256_set1_ps (levels ? how->levels->std[c] : 1.0F),
-                _mm256_set1_ps (levels ? 1.0F / how->levels->std[c] : 1.0F),
-                b != NULL,
-                levels };
+  const float std = levels ? how->levels->std[c] : 1.0F;
+
+  return (Row){ .t = _mm256_set1_ps (t),
+                .mean = _mm256_set1_ps (levels ? how->levels->mean[c] : 0.0F),
+                .std = _mm256_set1_ps (std),
+                .reciprocal = _mm256_set1_ps (1.0F / std),
+                .a = ccr_plane (a, c),
+                .b = b ? b + (ptrdiff_t) c * a.stride : NULL,
+                .blends = b != NULL,
+                .levels = levels };
 }
 
 CCR_ALWAYS_INLINE __m256

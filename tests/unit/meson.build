@@ -3,7 +3,11 @@ unit_dep = declare_dependency(link_with: unit_lib, dependencies: test_deps)
 
 # These reach inside the CPU back end, which libgstcrops hides.
 foreach name : ['test-cpu', 'test-rows', 'test-threads']
-  executable(name, name + '.c', link_with: cpu_libs, dependencies: [unit_dep, cpu_deps])
+  executable(name, name + '.c',
+    link_with: cpu_libs,
+    link_args: name == 'test-cpu' ? ['-Wl,--wrap=ccr_arena_take'] : [],
+    dependencies: [unit_dep, cpu_deps],
+  )
 endforeach
 
 foreach name : [

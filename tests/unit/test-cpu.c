@@ -13,6 +13,18 @@ static struct {
 
 static const CcrNormalization levels = { CCR_RGB, { 0, 0, 0 }, { 1, 1, 1 } };
 
+/* The linker sends every request for scratch here. */
+void *take_or_refuse (CcrArena *, size_t, size_t) __asm__("__wrap_ccr_arena_take");
+void *really_take (CcrArena *, size_t, size_t) __asm__("__real_ccr_arena_take");
+static gint takes_to_refusal; /* 0 for never; set only for a pool of one thread */
+
+void *
+take_or_refuse (CcrArena *arena, size_t count, size_t element_bytes)
+{
+  const gboolean refuse = takes_to_refusal > 0 && --takes_to_refusal == 0;
+  return really_take (arena, refuse ? SIZE_MAX : count, element_bytes);
+}
+
 static Fenced *
 fenced_map (CcrMap *map, const Values *values)
 {
@@ -334,6 +346,58 @@ sampled_convolutions_of_frames_and_maps_match (void)
   }
 }
 
+static gboolean
+run_job (gint kind, const CcrSampledJob *job, GError **error)
+{
+  const CcrRows *rows = &engines[0].rows;
+  const CcrConvJob whole = { job->crop.map.data, job->weights, .y = job->crop.out.data };
+  g_autofree float *packed = g_new0 (float, ccr_packed_weights_count (&job->shape));
+
+  return kind == 0 ? ccr_cut (rows, engines[0].pool, &job->crop, error)
+         : kind == 1
+             ? ccr_cut_sampled (rows, engines[0].pool, job, error)
+             : ccr_convolve_whole (rows, engines[0].pool, &job->shape, &whole, packed, error);
+}
+
+static void
+scratch_refused_at_any_point_is_an_error (void)
+{
+  enum {
+    CHANNELS = 32,
+    SIDE = 50
+  };
+  static float x[CHANNELS * SIDE * SIDE], y[CHANNELS * SIDE * SIDE], weights[CHANNELS * CHANNELS];
+  const CcrSource source = plain_source (SIDE, SIDE);
+
+  for (gint round = 0; round < 24; round++) {
+    const CcrGeometry geometry = { { .crop_width = 2, .crop_height = 2 },
+                                   .align = round % 2 ? CCR_ALIGN_ROTATION : CCR_ALIGN_NONE };
+    g_autofree CcrWindow *windows = random_windows (&geometry, &source, 3);
+    CcrSampledJob job = { { .map = { x, CCR_FLOAT32, round / 2 % 2, 1, CHANNELS, SIDE, SIDE },
+                            .windows = windows,
+                            .count = 3,
+                            .out = { y, CCR_FLOAT32, CCR_NCHW, 3, CHANNELS, 2, 2 } },
+                          .weights = weights,
+                          .bias = weights };
+    gint refusals = 0;
+
+    ccr_conv_shape_init (&job.shape, &(CcrConvParams){ 2, CHANNELS, CHANNELS, .kernel = { 1, 1 } },
+                         &(CcrConvInput){ .size = { SIDE, SIDE } }, NULL);
+    for (;; refusals++) {
+      g_autoptr (GError) error = NULL;
+
+      takes_to_refusal = refusals + 1;
+      if (run_job (round % 3, &job, &error))
+        break;
+      g_assert_error (error, CCR_ERROR, CCR_ERROR_NO_MEMORY);
+    }
+    /* The run that succeeded is the one that was refused nothing. */
+    g_assert_cmpint (takes_to_refusal, ==, 1);
+    g_assert_cmpint (refusals, >, 0);
+    takes_to_refusal = 0;
+  }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -351,5 +415,6 @@ main (int argc, char **argv)
   ADD_CASE ("cpu", a_large_batch_is_streamed_out_whole);
   ADD_CASE ("cpu", whole_convolutions_of_random_shapes_match);
   ADD_CASE ("cpu", sampled_convolutions_of_frames_and_maps_match);
+  ADD_CASE ("cpu", scratch_refused_at_any_point_is_an_error);
   return g_test_run ();
 }
