@@ -12,9 +12,9 @@
  * questions are worth asking. */
 typedef struct {
   GstAnalyticsRelationMeta *meta;
-  GstAnalyticsMtdType track_type;
+  GstAnalyticsMtdType detection_type, track_type;
   guint n_detections, n_tracks, n_classifications;
-  gpointer track_cursor;
+  guint next_track, last_track; /* ids */
 } Reader;
 
 GType
@@ -23,29 +23,51 @@ ccr_analytics_api (void)
   return GST_ANALYTICS_RELATION_META_API_TYPE;
 }
 
-static guint
-count_entries (GstAnalyticsRelationMeta *meta, GstAnalyticsMtdType type)
+/* An id is a place among the entries. Those that a transform dropped have no type. */
+static GstAnalyticsMtdType
+type_of (const Reader *reader, guint id)
 {
-  GstAnalyticsMtd entry;
-  gpointer state = NULL;
-  guint count = 0;
+  GstAnalyticsMtd entry = { .id = id, .meta = reader->meta };
 
-  while (gst_analytics_relation_meta_iterate (meta, &state, type, &entry))
-    count++;
-  return count;
+  return gst_analytics_mtd_get_mtd_type (&entry);
+}
+
+static Reader
+start_reading (GstAnalyticsRelationMeta *meta)
+{
+  const GstAnalyticsMtdType classification_type = gst_analytics_cls_mtd_get_mtd_type ();
+  const guint n_entries = (guint) gst_analytics_relation_get_length (meta);
+  Reader reader = { .meta = meta,
+                    .detection_type = gst_analytics_od_mtd_get_mtd_type (),
+                    .track_type = gst_analytics_tracking_mtd_get_mtd_type () };
+
+  for (guint id = 0; id < n_entries; id++) {
+    const GstAnalyticsMtdType type = type_of (&reader, id);
+    if (type == reader.detection_type) {
+      reader.n_detections++;
+    } else if (type == reader.track_type) {
+      if (reader.n_tracks++ == 0)
+        reader.next_track = id;
+      reader.last_track = id;
+    } else if (type == classification_type) {
+      reader.n_classifications++;
+    }
+  }
+  return reader;
 }
 
 /* Producers mostly add tracks in the order of their detections. */
 static gboolean
 next_track_fits (Reader *reader, guint detection, GstAnalyticsMtd *track)
 {
-  gpointer cursor = reader->track_cursor;
-
-  if (!gst_analytics_relation_meta_iterate (reader->meta, &cursor, reader->track_type, track) ||
-      gst_analytics_relation_meta_get_relation (reader->meta, detection, track->id) ==
+  while (reader->next_track <= reader->last_track &&
+         type_of (reader, reader->next_track) != reader->track_type)
+    reader->next_track++;
+  if (reader->next_track > reader->last_track ||
+      gst_analytics_relation_meta_get_relation (reader->meta, detection, reader->next_track) ==
           GST_ANALYTICS_REL_TYPE_NONE)
     return FALSE;
-  reader->track_cursor = cursor;
+  *track = (GstAnalyticsMtd){ .id = reader->next_track++, .meta = reader->meta };
   return TRUE;
 }
 
@@ -109,30 +131,24 @@ best_class_of (const Reader *reader, guint detection)
 void
 ccr_analytics_read (CcrTwins *twins, GstMeta *meta)
 {
-  const GstAnalyticsMtdType detection_type = gst_analytics_od_mtd_get_mtd_type ();
-  Reader reader = { .meta = (GstAnalyticsRelationMeta *) meta,
-                    .track_type = gst_analytics_tracking_mtd_get_mtd_type () };
-  const gsize n_entries = gst_analytics_relation_get_length (reader.meta);
-  GstAnalyticsODMtd detection;
-  gpointer state = NULL;
+  Reader reader = start_reading ((GstAnalyticsRelationMeta *) meta);
 
-  reader.n_detections = count_entries (reader.meta, detection_type);
-  if (n_entries > reader.n_detections)
-    reader.n_tracks = count_entries (reader.meta, reader.track_type);
-  if (n_entries > reader.n_detections + reader.n_tracks)
-    reader.n_classifications = count_entries (reader.meta, gst_analytics_cls_mtd_get_mtd_type ());
+  for (guint id = 0, n_read = 0; n_read < reader.n_detections; id++) {
+    if (type_of (&reader, id) != reader.detection_type)
+      continue;
+    n_read++;
 
-  while (gst_analytics_relation_meta_iterate (reader.meta, &state, detection_type, &detection)) {
+    GstAnalyticsODMtd detection = { .id = id, .meta = reader.meta };
     const CcrOriented place = ccr_oriented_get (&detection);
     const GQuark type = ccr_label_or_none (gst_analytics_od_mtd_get_obj_type (&detection));
     const CcrRegion region = {
       .box = { place.box.x, place.box.y, place.box.w, place.box.h },
       .angle = place.angle,
-      .label = type != 0 ? type : best_class_of (&reader, detection.id),
+      .label = type != 0 ? type : best_class_of (&reader, id),
       .confidence = place.confidence == -1 ? NAN : place.confidence,
-      .track = track_of (&reader, detection.id),
+      .track = track_of (&reader, id),
     };
-    ccr_twins_add (twins, &region, detection.id);
+    ccr_twins_add (twins, &region, id);
   }
 }
 

@@ -23,6 +23,9 @@ ccr_box_is_finite (const CcrBox *box)
 static inline gboolean
 ccr_spans_agree (double a, double a_size, double b, double b_size, gint size)
 {
+  if (fabs (a - b) <= 1 && fabs (a + a_size - b - b_size) <= 1)
+    return TRUE;
+
   const double a_near = ccr_clip_edge (a, size), a_far = ccr_clip_edge (a + MAX (a_size, 0), size);
   const double b_near = ccr_clip_edge (b, size), b_far = ccr_clip_edge (b + MAX (b_size, 0), size);
   const double near = a_near - b_near, far = a_far - b_far;

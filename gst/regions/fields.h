@@ -3,11 +3,21 @@
 #pragma once
 
 #include <gst/gst.h>
-#include <string.h>
 
 /* Sets values[i] to the field called names[i], or to NULL. The structure owns the values. */
 void ccr_fields_find (const GstStructure *structure, const char *const *names, guint n_names,
                       const GValue **values);
+
+/* Names are so short that this is done before a call to strcmp() would have begun. */
+static inline gboolean
+ccr_names_equal (const char *a, const char *b)
+{
+  for (; *a == *b; a++, b++) {
+    if (*a == '\0')
+      return TRUE;
+  }
+  return FALSE;
+}
 
 /* The state of ccr_fields_find(), for its two implementations. */
 typedef struct {
@@ -23,7 +33,7 @@ ccr_field_search_offer (CcrFieldSearch *search, const char *name, const GValue *
   for (guint tried = 0, i = search->next; tried < search->n_names; tried++, i++) {
     if (i == search->n_names)
       i = 0;
-    if (search->names[i][0] == name[0] && strcmp (search->names[i], name) == 0) {
+    if (ccr_names_equal (search->names[i], name)) {
       search->values[i] = value;
       search->next = i + 1;
       return;

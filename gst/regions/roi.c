@@ -1,5 +1,7 @@
 #include "gst/regions/roi.h"
 
+#include <string.h>
+
 #include "gst/regions/box.h"
 #include "gst/regions/fields.h"
 
@@ -146,11 +148,11 @@ ccr_roi_read (CcrRegionList *list, const GstVideoRegionOfInterestMeta *roi, gint
 
   for (const GList *param = roi->params; param != NULL; param = param->next) {
     const char *name = gst_structure_get_name (param->data);
-    if (detection == NULL && strcmp (name, "detection") == 0)
+    if (detection == NULL && ccr_names_equal (name, "detection"))
       detection = param->data;
-    else if (object_id == NULL && strcmp (name, "object_id") == 0)
+    else if (object_id == NULL && ccr_names_equal (name, "object_id"))
       object_id = param->data;
-    else if (keypoints == NULL && strcmp (name, "keypoints") == 0)
+    else if (keypoints == NULL && ccr_names_equal (name, "keypoints"))
       keypoints = param->data;
   }
 
