@@ -8,6 +8,7 @@
 #include "gst/elements/elements.h"
 #include "gst/regions/files/detections.h"
 #include "gst/regions/meta.h"
+#include "gst/regions/timeline.h"
 #include "ops/error.h"
 
 #define GST_TYPE_ROI_ATTACH (gst_roi_attach_get_type ())
@@ -20,20 +21,22 @@ struct _GstRoiAttach {
   char *location;
   CcrFormat format;
   gint first_frame;
+  gboolean count_frames;
 
   /* The streaming thread's. */
   char *name; /* of the file, for messages */
   CcrDetections *detections;
   CcrRegionList *regions; /* of the frame in hand */
   GstVideoInfo info;
-  gint64 count; /* of frames since the start of the video; -1 after a seek into it */
-  gboolean flushed, saw_frame, matched, warned_unmatched, warned_lost;
+  CcrTimeline timeline;
+  gboolean saw_frame, matched, warned_unmatched, warned_doubt;
 };
 
 enum {
   PROP_LOCATION = 1,
   PROP_FORMAT,
-  PROP_FIRST_FRAME
+  PROP_FIRST_FRAME,
+  PROP_COUNT_FRAMES
 };
 
 G_DEFINE_TYPE (GstRoiAttach, gst_roi_attach, GST_TYPE_BASE_TRANSFORM)
@@ -66,6 +69,7 @@ gst_roi_attach_start (GstBaseTransform *base)
   g_autofree char *location = g_strdup (self->location);
   const CcrFormat format = self->format;
   const gint first_frame = self->first_frame;
+  ccr_timeline_init (&self->timeline, self->count_frames);
   GST_OBJECT_UNLOCK (self);
 
   if (location == NULL || location[0] == '\0') {
@@ -87,9 +91,8 @@ gst_roi_attach_start (GstBaseTransform *base)
   }
 
   self->name = g_filename_display_name (location);
-  self->count = 0;
-  self->flushed = self->saw_frame = self->matched = FALSE;
-  self->warned_unmatched = self->warned_lost = FALSE;
+  self->saw_frame = self->matched = FALSE;
+  self->warned_unmatched = self->warned_doubt = FALSE;
   return TRUE;
 }
 
@@ -109,90 +112,45 @@ gst_roi_attach_set_caps (GstBaseTransform *base, GstCaps *in, GstCaps *out)
   return gst_video_info_from_caps (&GST_ROI_ATTACH (base)->info, in);
 }
 
-/* 0 where the video has no frame rate. */
-static GstClockTime
-frame_period (const GstRoiAttach *self)
+static void
+warn_doubt (GstRoiAttach *self, const char *cause)
 {
-  return self->info.fps_n > 0
-             ? gst_util_uint64_scale_int (GST_SECOND, self->info.fps_d, self->info.fps_n)
-             : 0;
-}
-
-/* When the frame starts, in stream time, which is negative before the video's start. */
-static gboolean
-get_frame_time (const GstRoiAttach *self, GstBuffer *buffer, gint64 *time_ns)
-{
-  const GstSegment *segment = &self->parent.segment;
-  const GstClockTime period = frame_period (self), duration = GST_BUFFER_DURATION (buffer);
-  guint64 time;
-
-  if (segment->format != GST_FORMAT_TIME || !GST_BUFFER_PTS_IS_VALID (buffer))
-    return FALSE;
-  const gint sign =
-      gst_segment_to_stream_time_full (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer), &time);
-  if (sign == 0 || time > G_MAXINT64 / 2)
-    return FALSE;
-
-  /* After a seek into a frame, decoders cut off the part of it that precedes the segment. */
-  if (sign > 0 && GST_BUFFER_PTS (buffer) == segment->start && duration < period) {
-    const guint64 second = (guint64) self->info.fps_d * GST_SECOND, rate = self->info.fps_n;
-    time = gst_util_uint64_scale (gst_util_uint64_scale (time + duration / 2, rate, second), second,
-                                  rate);
-  }
-  *time_ns = sign * (gint64) time;
-  return TRUE;
+  if (!self->warned_doubt)
+    GST_ELEMENT_WARNING (
+        self, STREAM, FAILED,
+        ("Cannot be sure which rows of %s belong to a frame: %s", self->name, cause), (NULL));
+  self->warned_doubt = TRUE;
 }
 
 static void
-warn_lost (GstRoiAttach *self, const char *cause)
+find_by_number (GstRoiAttach *self, const CcrPlaceInVideo *place)
 {
-  if (!self->warned_lost)
-    GST_ELEMENT_WARNING (self, STREAM, FAILED,
-                         ("Cannot tell which rows of %s belong to a frame: %s", self->name, cause),
-                         (NULL));
-  self->warned_lost = TRUE;
-}
+  static const char *const causes[] = {
+    [CCR_PLACE_LOST] = "frames can only be counted from the start, not after a seek",
+    [CCR_PLACE_LATE] = "the video starts late, as if its first frames were dropped; if none were, "
+                       "set count-frames=true",
+    [CCR_PLACE_REPEATED] = "its timestamps do not follow the frame rate; set count-frames=true",
+  };
 
-/* The frame's place in the video, from 0; negative if it has none. */
-static gint64
-frame_index (GstRoiAttach *self, GstBuffer *buffer)
-{
-  const gint64 counted = self->count;
-  gint64 time_ns;
-
-  self->count += counted >= 0;
-  if (self->info.fps_n <= 0 || !get_frame_time (self, buffer, &time_ns)) {
-    if (counted < 0)
-      warn_lost (self,
-                 "frames without a rate can only be counted from the start, not after a seek");
-    return counted;
-  }
-
-  const guint64 index = gst_util_uint64_scale_round ((guint64) ABS (time_ns), self->info.fps_n,
-                                                     (guint64) self->info.fps_d * GST_SECOND);
-  return (time_ns < 0 && index > 0) || index > G_MAXINT64 / 2 ? -1 : (gint64) index;
+  if (place->doubt != CCR_PLACE_SURE)
+    warn_doubt (self, causes[place->doubt]);
+  if (place->index >= 0)
+    ccr_detections_get (self->detections, self->detections->first_frame + place->index, 0,
+                        self->info.width, self->info.height, self->regions);
 }
 
 static void
-find_regions (GstRoiAttach *self, GstBuffer *buffer)
+find_by_time (GstRoiAttach *self, const CcrPlaceInVideo *place)
 {
-  const CcrDetections *detections = self->detections;
-  const gint width = self->info.width, height = self->info.height;
-  gint64 when;
+  /* Containers round timestamps, commonly to a millisecond. */
+  const GstClockTime period = ccr_frame_period (&self->info);
+  const gint64 tolerance_ns = period > 0 ? (gint64) (period - 1) / 2 : GST_MSECOND;
 
-  ccr_region_list_clear (self->regions);
-  if (!ccr_detections_are_timed (detections)) {
-    if ((when = frame_index (self, buffer)) >= 0)
-      ccr_detections_get (detections, detections->first_frame + when, 0, width, height,
-                          self->regions);
-  } else if (get_frame_time (self, buffer, &when)) {
-    /* Containers round timestamps, commonly to a millisecond. */
-    const GstClockTime period = frame_period (self);
-    ccr_detections_get (detections, when, period > 0 ? (gint64) (period - 1) / 2 : GST_MSECOND,
-                        width, height, self->regions);
-  } else {
-    warn_lost (self, "the file has timestamps, but the frames have none");
-  }
+  if (place->has_time)
+    ccr_detections_get (self->detections, place->time_ns, tolerance_ns, self->info.width,
+                        self->info.height, self->regions);
+  else
+    warn_doubt (self, "the file has timestamps, but the frames have none");
 }
 
 /* Not left to the base class, whose copy would lose detections in some releases, and which copies
@@ -201,8 +159,14 @@ static GstFlowReturn
 gst_roi_attach_prepare_output_buffer (GstBaseTransform *base, GstBuffer *in, GstBuffer **out)
 {
   GstRoiAttach *self = GST_ROI_ATTACH (base);
+  const CcrPlaceInVideo place = ccr_timeline_place (&self->timeline, in, &self->info);
 
-  find_regions (self, in);
+  ccr_region_list_clear (self->regions);
+  if (ccr_detections_are_timed (self->detections))
+    find_by_time (self, &place);
+  else
+    find_by_number (self, &place);
+
   if (self->regions->regions->len == 0 || gst_buffer_is_writable (in))
     *out = in;
   else
@@ -244,28 +208,14 @@ warn_if_unmatched (GstRoiAttach *self)
                        ("No row of %s matched any frame. Its %s", self->name, span), (NULL));
 }
 
-static void
-restart_count (GstRoiAttach *self, GstEvent *event)
-{
-  const GstSegment *segment;
-
-  gst_event_parse_segment (event, &segment);
-  /* Other segments carry on where the last one stopped, but for those of a loop. */
-  if (self->flushed || (self->parent.segment.flags & GST_SEGMENT_FLAG_SEGMENT))
-    self->count = segment->time == 0 && segment->rate > 0 ? 0 : -1;
-  self->flushed = FALSE;
-}
-
 static gboolean
 gst_roi_attach_sink_event (GstBaseTransform *base, GstEvent *event)
 {
   GstRoiAttach *self = GST_ROI_ATTACH (base);
 
-  if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP)
-    self->flushed = TRUE;
-  else if (GST_EVENT_TYPE (event) == GST_EVENT_SEGMENT)
-    restart_count (self, event);
-  else if (GST_EVENT_TYPE (event) == GST_EVENT_EOS)
+  if (GST_EVENT_IS_SERIALIZED (event))
+    ccr_timeline_follow (&self->timeline, event);
+  if (GST_EVENT_TYPE (event) == GST_EVENT_EOS)
     warn_if_unmatched (self);
   return GST_BASE_TRANSFORM_CLASS (gst_roi_attach_parent_class)->sink_event (base, event);
 }
@@ -286,6 +236,9 @@ gst_roi_attach_set_property (GObject *object, guint id, const GValue *value, GPa
     break;
   case PROP_FIRST_FRAME:
     self->first_frame = g_value_get_int (value);
+    break;
+  case PROP_COUNT_FRAMES:
+    self->count_frames = g_value_get_boolean (value);
     break;
   default:
     G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, spec);
@@ -308,6 +261,9 @@ gst_roi_attach_get_property (GObject *object, guint id, GValue *value, GParamSpe
     break;
   case PROP_FIRST_FRAME:
     g_value_set_int (value, self->first_frame);
+    break;
+  case PROP_COUNT_FRAMES:
+    g_value_set_boolean (value, self->count_frames);
     break;
   default:
     G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, spec);
@@ -360,6 +316,11 @@ gst_roi_attach_class_init (GstRoiAttachClass *klass)
       g_param_spec_int ("first-frame", "First frame",
                         "The file's number for the video's first frame (-1: the format's own)", -1,
                         G_MAXINT, -1, flags));
+  g_object_class_install_property (
+      object_class, PROP_COUNT_FRAMES,
+      g_param_spec_boolean ("count-frames", "Count frames",
+                            "Number the frames as they arrive, not by their timestamps", FALSE,
+                            flags));
 
   gst_element_class_set_static_metadata (element_class, "Attach regions", "Filter/Video/Metadata",
                                          "Puts a file's detections on the frames of a video",

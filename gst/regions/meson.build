@@ -5,6 +5,7 @@ regions_sources = files(
   'region.c',
   'rescale.c',
   'roi.c',
+  'timeline.c',
   'twins.c',
 )
 regions_deps = [crops_dep, gst_video_dep, dependency('gio-2.0'), json_dep, m_dep]

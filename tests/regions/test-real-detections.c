@@ -187,7 +187,10 @@ add_tests (TCase *tests)
   g_autofree char *ffmpeg = g_find_program_in_path ("ffmpeg");
 
   tcase_add_loop_test (tests, file_is_read_as_it_is, 0, G_N_ELEMENTS (files));
-  tcase_add_test (tests, rows_land_on_their_frames_of_jpeg_in_matroska);
+  if (has_element ("jpegenc") && has_element ("matroskamux"))
+    tcase_add_test (tests, rows_land_on_their_frames_of_jpeg_in_matroska);
+  else
+    g_print ("left out: Matroska, which needs the good plugins\n");
   if (avi == NULL || !has_element ("avidemux") || !has_element ("avdec_h264")) {
     g_print ("left out: pets09.avi, which needs the good and libav plugins\n");
     return;

@@ -111,6 +111,92 @@ GST_START_TEST (frame_cut_by_a_seek_keeps_its_rows)
 }
 GST_END_TEST
 
+static void
+push_segment (GstHarness *harness, GstClockTime start, GstClockTime time)
+{
+  GstSegment segment;
+
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  segment.start = start;
+  segment.time = time;
+  ck_assert (gst_harness_push_event (harness, gst_event_new_segment (&segment)));
+}
+
+/* The harness's own way to send caps would send a segment from 0 first. */
+static GstHarness *
+start_with_segment (GstClockTime start, GstClockTime time)
+{
+  g_autoptr (GstElement) element = roiattach_new (COUNTING, "");
+  g_autoptr (GstCaps) caps = gst_caps_from_string (CAPS "10/1");
+  GstHarness *harness = gst_harness_new_with_element (element, "sink", "src");
+
+  ck_assert (gst_harness_push_event (harness, gst_event_new_caps (caps)));
+  push_segment (harness, start, time);
+  return harness;
+}
+
+GST_START_TEST (video_whose_segment_starts_late_counts_from_there)
+{
+  GstHarness *harness = start_with_segment (770 * GST_MSECOND, 770 * GST_MSECOND);
+
+  assert_frame (harness, 770 * GST_MSECOND, TENTH, "0,0,5,5");
+  assert_frame (harness, 970 * GST_MSECOND, TENTH, "2,0,5,5");
+  assert_frame (harness, seek_to (harness, 870 * GST_MSECOND), TENTH, "1,0,5,5");
+  stop (harness);
+}
+GST_END_TEST
+
+GST_START_TEST (segment_moved_back_for_earlier_audio_shifts_nothing)
+{
+  GstHarness *harness = start_with_segment (70 * GST_MSECOND, 0);
+
+  assert_frame (harness, 70 * GST_MSECOND, TENTH, "0,0,5,5");
+  push_segment (harness, 0, 0);
+  assert_frame (harness, 170 * GST_MSECOND, TENTH, "1,0,5,5");
+  stop (harness);
+}
+GST_END_TEST
+
+GST_START_TEST (frame_cut_by_an_edit_list_is_not_counted)
+{
+  GstHarness *harness = start_with_segment (430 * GST_MSECOND, 0);
+
+  assert_frame (harness, 430 * GST_MSECOND, 70 * GST_MSECOND, "");
+  assert_frame (harness, 500 * GST_MSECOND, TENTH, "0,0,5,5");
+  stop (harness);
+}
+GST_END_TEST
+
+GST_START_TEST (late_first_frame_warns_and_counting_mends_it)
+{
+  GstHarness *guessing = start (COUNTING, "", CAPS "10/1");
+  GstHarness *told = start (COUNTING, "count-frames=true", CAPS "10/1");
+  GstBuffer *first = test_unmappable_frame (2 * TENTH, TENTH);
+
+  GST_BUFFER_FLAG_SET (first, GST_BUFFER_FLAG_DISCONT);
+  g_autoptr (GstBuffer) guessed = gst_harness_push_and_pull (guessing, gst_buffer_ref (first));
+  g_autoptr (GstBuffer) mended = gst_harness_push_and_pull (told, first);
+  assert_regions (guessed, 200, 100, "2,0,5,5");
+  assert_message (guessing->element, GST_MESSAGE_WARNING, "count-frames=true");
+  assert_regions (mended, 200, 100, "0,0,5,5");
+  assert_message (told->element, GST_MESSAGE_WARNING, NULL);
+  stop (guessing);
+  stop (told);
+}
+GST_END_TEST
+
+GST_START_TEST (timestamps_that_ignore_the_rate_warn_once)
+{
+  GstHarness *harness = start (COUNTING, "", CAPS "10/1");
+
+  for (guint i = 0; i < 3; i++)
+    assert_frame (harness, i * TENTH / 5, TENTH, "0,0,5,5");
+  assert_message (harness->element, GST_MESSAGE_WARNING, "do not follow the frame rate");
+  assert_message (harness->element, GST_MESSAGE_WARNING, NULL);
+  stop (harness);
+}
+GST_END_TEST
+
 GST_START_TEST (frames_without_a_rate_or_a_time_are_counted)
 {
   GstHarness *harness = start (COUNTING, "", __i__ == 0 ? CAPS "0/1" : CAPS "10/1");
@@ -237,6 +323,11 @@ add_tests (TCase *tests)
   tcase_add_test (tests, every_detail_of_a_row_reaches_the_frame);
   tcase_add_test (tests, dropped_frames_and_seeks_keep_rows_on_their_frames);
   tcase_add_test (tests, frame_cut_by_a_seek_keeps_its_rows);
+  tcase_add_test (tests, video_whose_segment_starts_late_counts_from_there);
+  tcase_add_test (tests, segment_moved_back_for_earlier_audio_shifts_nothing);
+  tcase_add_test (tests, frame_cut_by_an_edit_list_is_not_counted);
+  tcase_add_test (tests, late_first_frame_warns_and_counting_mends_it);
+  tcase_add_test (tests, timestamps_that_ignore_the_rate_warn_once);
   tcase_add_loop_test (tests, frames_without_a_rate_or_a_time_are_counted, 0, 2);
   tcase_add_test (tests, timestamps_find_the_nearest_frame);
   tcase_add_test (tests, fractions_follow_a_change_of_size);
