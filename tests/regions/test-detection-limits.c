@@ -79,6 +79,13 @@ GST_START_TEST (record_or_quote_that_never_ends_is_given_up)
 }
 GST_END_TEST
 
+GST_START_TEST (table_of_too_many_rows_is_refused_before_they_are_parsed)
+{
+  assert_refuses (repeated ("frame,x,y,w,h\n", "?\n", CCR_MAX_ROWS + 1, ""), CCR_FORMAT_AUTO,
+                  "d.txt line 20000002: more than the limit of 20000000 rows");
+}
+GST_END_TEST
+
 GST_START_TEST (huge_file_is_refused_unread)
 {
   const char *path = test_file ("d.txt", "1,1,1,2,30,40\n");
@@ -113,6 +120,7 @@ add_tests (TCase *tests)
   tcase_add_loop_test (tests, limit_is_exact, 0, G_N_ELEMENTS (limits));
   tcase_add_test (tests, json_is_nested_only_so_deep);
   tcase_add_test (tests, record_or_quote_that_never_ends_is_given_up);
+  tcase_add_test (tests, table_of_too_many_rows_is_refused_before_they_are_parsed);
   tcase_add_test (tests, huge_file_is_refused_unread);
   tcase_add_test (tests, pipe_is_refused_without_blocking);
   tcase_add_test (tests, line_end_across_two_reads_is_one_line_end);

@@ -227,6 +227,23 @@ at_end (CcrLines *lines)
   return ccr_lines_next (lines, &line, NULL) && line == NULL;
 }
 
+/* A table that is too long is refused before any of it is held in memory. */
+static gboolean
+check_length (CcrLines *lines, GError **error)
+{
+  char *line;
+
+  for (guint n_rows = 0; ccr_lines_next (lines, &line, error);) {
+    if (line == NULL)
+      return TRUE;
+    if (line[0] != '\0' && ++n_rows > CCR_MAX_ROWS)
+      return ccr_lines_fail (lines, error,
+                             "more than the limit of %d rows; split the file and the video",
+                             CCR_MAX_ROWS);
+  }
+  return FALSE;
+}
+
 gboolean
 ccr_sniff (CcrReader *reader, const char *path, CcrFormat format, CcrDialect *dialect,
            GError **error)
@@ -254,6 +271,8 @@ ccr_sniff (CcrReader *reader, const char *path, CcrFormat format, CcrDialect *di
   }
 
   dialect->empty = FALSE;
+  if (dialect->format != CCR_FORMAT_DLSTREAMER && !check_length (reader->lines, error))
+    return FALSE;
   if (!ccr_reader_open (reader, path, error))
     return FALSE;
   for (guint64 skipped = 1; skipped < start; skipped++) {
