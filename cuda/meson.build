@@ -1,4 +1,55 @@
-cuda_found = false
+# Meson's own CUDA language links the shared runtime and misses headers, so nvcc is a command here.
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+cuda_found = nvcc.found()
+cudnn_found = false
 cuda_sources = files('absent.c')
 cuda_dep = declare_dependency()
-cuda_headers_dep = declare_dependency()
+
+if cuda_found
+  toolkit = run_command(files('toolkit'), nvcc, check: true).stdout().split('\n')
+  cuda_version = toolkit[0]
+  if cuda_version.version_compare('< 12.1')
+    assert(not get_option('cuda').enabled(), 'CUDA 12.1 or later is needed; nvcc is ' + cuda_version)
+    warning('Building for the CPU alone: CUDA 12.1 or later is needed; nvcc is ' + cuda_version)
+    cuda_found = false
+  endif
+endif
+
+if cuda_found
+  # A distribution's toolkit lies in the compiler's own folders, whose order must not change.
+  cuda_headers_dep = declare_dependency(
+    compile_args: toolkit[1] == '/usr' ? [] : ['-isystem', toolkit[1] / 'include'])
+  cuda_lib_dirs = [toolkit[1] / 'lib64', toolkit[1] / 'lib']
+  cuda_dep = declare_dependency(dependencies: [
+    cuda_headers_dep,
+    cc.find_library('cudart_static', dirs: cuda_lib_dirs),
+    cc.find_library('dl', required: false),
+    cc.find_library('rt', required: false),
+  ])
+
+  nvcc_command = [nvcc, '-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@', '-O3',
+    '-std=c++17', '-I', meson.project_source_root(),
+    '-Xcompiler', '-fPIC,-fno-exceptions,-fno-threadsafe-statics,-fvisibility=hidden']
+  archs = get_option('cuda-archs')
+  foreach arch : archs
+    nvcc_command += '-gencode=arch=compute_@0@,code=sm_@0@'.format(arch)
+  endforeach
+  nvcc_command += '-gencode=arch=compute_@0@,code=compute_@0@'.format(archs[-1])
+  if get_option('werror')
+    nvcc_command += ['-Werror', 'all-warnings']
+  endif
+
+  cuda_sources = files('backend.c', 'crop.c', 'driver.c')
+  foreach name : ['crop-filtered', 'crop-map', 'crop-pairs', 'crop-sampled', 'crop-warped',
+                  'elementwise', 'gather']
+    cuda_sources += custom_target(name, input: 'kernels' / name + '.cu', output: name + '.o',
+      depfile: name + '.d', command: nvcc_command)
+  endforeach
+
+  cudnn_found = cc.has_header_symbol('cudnn.h', 'CUDNN_NUMERICAL_NOTE_STRICT_NAN_PROP',
+    dependencies: cuda_headers_dep, required: get_option('cudnn'))
+  cuda_sources += cudnn_found ? files('conv.c', 'cudnn-graph.c', 'cudnn-library.c') : files('conv-absent.c')
+endif
+
+config.set('HAVE_CUDNN', cudnn_found)
+summary({'CUDA back end': cuda_found, 'Convolution through cuDNN': cudnn_found}, bool_yn: true)

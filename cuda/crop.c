@@ -1,0 +1,175 @@
+/* Turns crop jobs into kernel arguments, and chooses the kernel. */
+#include "cuda/device.h"
+#include "cuda/kernels/launch.h"
+#include "ops/taps.h"
+
+gsize
+ccr_cuda_crop_scratch_bytes (gint count)
+{
+  /* In coarse steps, since growing the workspace stalls the stream. */
+  return sizeof (CcrWindow) << g_bit_storage (MAX (count, 1024) - 1);
+}
+
+static gboolean
+rows_are_aligned (const CcrFrame *frame, gsize first_plane_bytes, gsize other_planes_bytes)
+{
+  for (gint p = 0; p < frame->n_planes; p++)
+    if (((gsize) frame->planes[p].data | (gsize) frame->planes[p].stride_bytes) %
+        (p == 0 ? first_plane_bytes : other_planes_bytes))
+      return FALSE;
+  return TRUE;
+}
+
+static CcrPacking
+find_packing (const CcrFrame *frame)
+{
+  const CcrComponent *first = &frame->components[0], *other = &frame->components[1];
+  const gsize sample = frame->sample_bytes, quad = 4 * sample;
+
+  if (first->step_bytes == sample && other->x_shift == 1 && frame->n_planes == 2 &&
+      other->step_bytes == 2 * sample && rows_are_aligned (frame, quad, quad))
+    return sample == 1 ? CCR_SEMIPLANAR_8 : CCR_SEMIPLANAR_16;
+  if (first->step_bytes == sample && other->step_bytes == sample) {
+    if (other->x_shift == 1 && rows_are_aligned (frame, quad, quad / 2))
+      return sample == 1 ? CCR_SUBSAMPLED_8 : CCR_SUBSAMPLED_16;
+    if (other->x_shift == 0 && sample == 1 && rows_are_aligned (frame, quad, quad))
+      return CCR_PLANAR_8;
+  }
+  if (frame->n_planes == 1 && sample == 1) {
+    if (first->step_bytes == 2 && other->x_shift == 1 && rows_are_aligned (frame, 8, 8))
+      return CCR_PACKED_422;
+    if (first->step_bytes == 3 && other->offset_bytes == 1 && rows_are_aligned (frame, 4, 4))
+      return CCR_PACKED_24;
+    if (first->step_bytes == 4 && other->x_shift == 0 && rows_are_aligned (frame, 16, 16))
+      return CCR_PACKED_32;
+  }
+  return CCR_SCATTERED;
+}
+
+static gboolean
+describe_pixels (CcrPixels *pixels, const CcrFrame *frame, CcrColor color, GError **error)
+{
+  const CcrComponent *components = frame->components;
+  gint order[3] = { 0, 1, 2 };
+
+  *pixels = (CcrPixels){
+    .x_shift = components[1].x_shift,
+    .y_shift = components[1].y_shift,
+    .width = frame->width,
+    .height = frame->height,
+    .packing = find_packing (frame),
+    .sample_bytes = frame->sample_bytes,
+    .sample_mask = frame->sample_mask,
+    .sample_shift = 24 - g_bit_storage (frame->sample_mask),
+    /* Where nothing needs clipping, a power of two keeps whole levels whole. */
+    .unit = frame->clips ? 255 : 256,
+  };
+  if (pixels->packing <= CCR_SEMIPLANAR_16 && components[2].offset_bytes == 0)
+    order[1] = 2, order[2] = 1;
+  else if (pixels->packing == CCR_PACKED_24 && components[2].offset_bytes == 0)
+    order[0] = 2, order[2] = 0;
+
+  const double gain = ldexp (1.0, 149 - (gint) pixels->sample_shift) / pixels->unit;
+  for (gint c = 0; c < 3; c++) {
+    const CcrComponent *component = &components[order[c]];
+    const CcrPlane *plane = &frame->planes[component->plane];
+    const float *row = frame->to_rgb[color == CCR_BGR ? 2 - c : c];
+
+    if (plane->stride_bytes < 0 || (gint64) plane->stride_bytes * plane->rows > G_MAXUINT32 ||
+        ((gsize) plane->data | (gsize) plane->stride_bytes) % frame->sample_bytes != 0 ||
+        (c == 2 && (guint32) plane->stride_bytes != pixels->stride_bytes[1]))
+      return ccr_fail (error, CCR_ERROR_INVALID,
+                       "a frame on the GPU has a stride of %d, which is negative, huge, odd for "
+                       "its samples, or unlike the other chroma plane's",
+                       plane->stride_bytes);
+    pixels->data[c] = plane->data + component->offset_bytes;
+    pixels->offset_bytes[c] = component->offset_bytes;
+    pixels->stride_bytes[MIN (c, 1)] = plane->stride_bytes;
+    pixels->step_bytes[MIN (c, 1)] = component->step_bytes;
+    for (gint k = 0; k < 3; k++)
+      pixels->matrix[c][k] = (float) (row[order[k]] * gain);
+    pixels->matrix[c][3] = row[3] / pixels->unit;
+  }
+  return TRUE;
+}
+
+static gboolean
+describe (CcrCropLaunch *launch, CcrDevice *device, const CcrCropJob *job, GError **error)
+{
+  CcrCropArgs *args = &launch->args;
+
+  *launch = (CcrCropLaunch){ .args = { .map = job->map, .out = job->out, .count = job->count },
+                             .windows = job->windows,
+                             .scratch = job->scratch,
+                             .multiprocessors = device->multiprocessors,
+                             .stream = device->streams[CCR_WORK_STREAM] };
+  args->levels.gray = job->normalization.color == CCR_GRAY;
+  for (gint c = 0; c < 3; c++) {
+    const gint from = args->levels.gray ? 0 : c;
+
+    args->levels.fill[c] = job->fill[job->out.channels == 3 ? c : 0];
+    args->levels.mean[c] = job->normalization.mean[from];
+    args->levels.inverse_std[c] = job->frame ? 1 / job->normalization.std[from] : 1;
+  }
+  return job->frame == NULL ||
+         describe_pixels (&args->pixels, job->frame, job->normalization.color, error);
+}
+
+typedef cudaError_t (*Launcher) (const CcrCropLaunch *launch);
+
+static Launcher
+choose_launcher (const CcrCropJob *job)
+{
+  if (job->frame == NULL)
+    return ccr_launch_crop_map;
+  if (job->windows[0].mapping != CCR_UPRIGHT)
+    return ccr_launch_crop_warped;
+  if (job->windows[0].filter == CCR_FILTER_PIL_CUBIC)
+    return ccr_launch_crop_pil_cubic;
+  for (gint i = 0; i < job->count; i++)
+    if (ccr_axis_max_taps (&job->windows[i], 0) > 2 || ccr_axis_max_taps (&job->windows[i], 1) > 2)
+      return ccr_launch_crop_filtered;
+  return ccr_launch_crop_pairs;
+}
+
+/* One launch, unless the batch is more than a grid holds. */
+static gboolean
+launch_all (CcrDevice *device, const CcrCropJob *job, const CcrLayerArgs *layer, GError **error)
+{
+  const gint64 cells = (gint64) job->out.width * job->out.height;
+  const gint most = (gint) MIN (CCR_MAX_LAUNCH_ROWS, G_MAXINT32 / cells);
+  const gsize row_bytes = ccr_map_bytes (&job->out) / job->out.batch;
+  CcrCropLaunch all;
+
+  if (!describe (&all, device, job, error))
+    return FALSE;
+  for (gint first = 0; first < job->out.batch; first += most) {
+    const gint window = MIN (first, job->count);
+    CcrCropLaunch part = all;
+
+    part.args.out.data = (guint8 *) job->out.data + first * row_bytes;
+    part.args.out.batch = MIN (most, job->out.batch - first);
+    part.args.count = MIN (job->count - window, part.args.out.batch);
+
+    part.windows += window;
+    if (!ccr_cuda_check (layer ? ccr_launch_crop_sampled (&part, layer)
+                               : choose_launcher (job) (&part),
+                         "crop", error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+gboolean
+ccr_cuda_crop (CcrDevice *device, const CcrCropJob *job, GError **error)
+{
+  return launch_all (device, job, NULL, error);
+}
+
+gboolean
+ccr_cuda_crop_sampled (CcrDevice *device, const CcrSampledJob *job, GError **error)
+{
+  const CcrLayerArgs layer = { job->shape, job->weights, job->bias, job->activation };
+
+  return launch_all (device, &job->crop, &layer, error);
+}

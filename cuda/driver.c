@@ -1,0 +1,103 @@
+/* Finds the driver and a device's primary context. The driver is loaded by name, so that one
+ * binary runs with it and without. */
+#include <cuda.h>
+#include <dlfcn.h>
+
+#include "cuda/device.h"
+#include "ops/lock.h"
+
+#define MAX_DEVICES 256
+
+static struct {
+  __typeof__ (cuInit) *init;
+  __typeof__ (cuGetErrorString) *error_string;
+  __typeof__ (cuDriverGetVersion) *version;
+  __typeof__ (cuDeviceGetCount) *count;
+  __typeof__ (cuDeviceGet) *device;
+  __typeof__ (cuDevicePrimaryCtxRetain) *retain;
+  __typeof__ (cuCtxPushCurrent) *push;
+  __typeof__ (cuCtxPopCurrent) *pop;
+} driver;
+
+static CcrLock lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* Retained until the process ends, as the CUDA runtime does: starting one takes 200 ms, and
+ * decoders' frames in it may outlive every element. */
+static CUcontext primaries[MAX_DEVICES];
+
+static gboolean
+load (GError **error)
+{
+  if (driver.pop != NULL)
+    return TRUE;
+
+  void *library = dlopen ("libcuda.so.1", RTLD_NOW);
+  if (library == NULL)
+    return ccr_fail (error, CCR_ERROR_UNAVAILABLE, "no NVIDIA driver is installed (%s)",
+                     dlerror ());
+  if (!(driver.init = dlsym (library, "cuInit")) ||
+      !(driver.error_string = dlsym (library, "cuGetErrorString")) ||
+      !(driver.version = dlsym (library, "cuDriverGetVersion")) ||
+      !(driver.count = dlsym (library, "cuDeviceGetCount")) ||
+      !(driver.device = dlsym (library, "cuDeviceGet")) ||
+      !(driver.retain = dlsym (library, "cuDevicePrimaryCtxRetain")) ||
+      !(driver.push = dlsym (library, "cuCtxPushCurrent_v2")) ||
+      !(driver.pop = dlsym (library, "cuCtxPopCurrent_v2")))
+    return ccr_fail (error, CCR_ERROR_UNAVAILABLE, "the NVIDIA driver is too old (%s)", dlerror ());
+  return TRUE;
+}
+
+static gboolean
+check (CUresult result, GError **error)
+{
+  const char *reason = NULL;
+
+  if (result == CUDA_SUCCESS)
+    return TRUE;
+  driver.error_string (result, &reason);
+  return ccr_fail (error, CCR_ERROR_UNAVAILABLE, "the NVIDIA driver offers no GPU: %s (%d)",
+                   reason ? reason : "it is only a stub", result);
+}
+
+gboolean
+ccr_cuda_driver_find (CcrDevice *device, gint id, GError **error)
+{
+  CCR_LOCK (&lock);
+  int version = 0, count = 0;
+  CUdevice handle;
+
+  if (!load (error) || !check (driver.init (0), error) ||
+      !check (driver.version (&version), error) || !check (driver.count (&count), error))
+    return FALSE;
+  if (version / 1000 < CUDART_VERSION / 1000)
+    return ccr_fail (error, CCR_ERROR_UNAVAILABLE,
+                     "the NVIDIA driver is for CUDA %d.%d, but this build needs CUDA %d; update "
+                     "the driver, or build with an older toolkit",
+                     version / 1000, version % 1000 / 10, CUDART_VERSION / 1000);
+
+  device->id = MAX (id, 0);
+  if (device->id >= MIN (count, MAX_DEVICES))
+    return ccr_fail (error, CCR_ERROR_UNAVAILABLE,
+                     "there is no GPU with cuda-device-id=%d; the driver sees %d", device->id,
+                     count);
+  if (primaries[device->id] == NULL &&
+      (!check (driver.device (&handle, device->id), error) ||
+       !check (driver.retain (&primaries[device->id], handle), error)))
+    return FALSE;
+  device->context = primaries[device->id];
+  return TRUE;
+}
+
+void
+ccr_cuda_enter (CcrDevice *device)
+{
+  driver.push (device->context);
+}
+
+void
+ccr_cuda_leave (CcrDevice *device)
+{
+  CUcontext left;
+
+  driver.pop (&left);
+}

@@ -1,0 +1,98 @@
+/* What host code hands the kernels. Each launcher queues one kernel and returns at once. */
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "ops/jobs.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A grid's limit along z. */
+#define CCR_MAX_LAUNCH_ROWS 65535
+
+/* How four neighbouring pixels lie in memory. All but the last need aligned rows. */
+typedef enum {
+  CCR_SEMIPLANAR_8,
+  CCR_SEMIPLANAR_16,
+  CCR_SUBSAMPLED_8,
+  CCR_SUBSAMPLED_16,
+  CCR_PLANAR_8,
+  CCR_PACKED_422,
+  CCR_PACKED_24,
+  CCR_PACKED_32,
+  CCR_SCATTERED,
+} CcrPacking;
+
+/* A frame, as kernels read it. A sample is not converted to float: shifted up to bit 23 it already
+ * is one, 2^-149 times its bits, and `matrix` makes up for that. The multiply-add that converts the
+ * colour then also clips it, to 0..1, at no cost. */
+typedef struct {
+  const uint8_t *data[3]; /* each component's first sample; in memory order where that matters */
+  uint32_t stride_bytes[2], step_bytes[2]; /* of the first component, and of the other two */
+  uint32_t x_shift, y_shift;               /* of the other two */
+  int32_t width, height;
+  int32_t packing; /* CcrPacking */
+  uint32_t sample_bytes, sample_mask, sample_shift;
+  uint32_t offset_bytes[3]; /* in a packed pixel */
+  float matrix[3][4];       /* to the crop's channels, in units */
+  float unit;               /* in levels */
+} CcrPixels;
+
+/* From a resampled pixel to the crop's value. */
+typedef struct {
+  float fill[3], mean[3], inverse_std[3];
+  int32_t gray;
+} CcrLevels;
+
+typedef struct {
+  CcrPixels pixels; /* or */
+  CcrMap map;
+  CcrLevels levels;
+  CcrMap out;
+  int32_t count;
+
+} CcrCropArgs;
+
+typedef struct {
+  CcrCropArgs args;
+  const CcrWindow *windows; /* on the host */
+  CcrWindow *scratch;       /* room for them at the device */
+  int32_t multiprocessors;
+  cudaStream_t stream;
+} CcrCropLaunch;
+
+/* A CcrSampledJob, less its crop. */
+typedef struct {
+  CcrConvShape shape;
+  const float *weights, *bias;
+  CcrActivation activation;
+} CcrLayerArgs;
+
+/* Loads every kernel, so that no frame waits for that. */
+cudaError_t ccr_load_kernels (void);
+
+/* From a frame: upright with two taps an axis, upright with more, Pillow's bicubic, and warped. */
+cudaError_t ccr_launch_crop_pairs (const CcrCropLaunch *launch);
+cudaError_t ccr_launch_crop_filtered (const CcrCropLaunch *launch);
+cudaError_t ccr_launch_crop_pil_cubic (const CcrCropLaunch *launch);
+cudaError_t ccr_launch_crop_warped (const CcrCropLaunch *launch);
+
+cudaError_t ccr_launch_crop_map (const CcrCropLaunch *launch);
+cudaError_t ccr_launch_crop_sampled (const CcrCropLaunch *launch, const CcrLayerArgs *layer);
+
+cudaError_t ccr_launch_gather (const CcrGatherJob *job, cudaStream_t stream);
+cudaError_t ccr_launch_to_float16 (void *to, const float *from, size_t count, cudaStream_t stream);
+
+/* Copies a convolution's input into the middle of its padding. */
+cudaError_t ccr_launch_pad (void *to, const void *from, const CcrConvShape *shape,
+                            cudaStream_t stream);
+
+/* Adds the bias to a convolution's output, and applies the activation. */
+cudaError_t ccr_launch_epilogue (const CcrConvShape *shape, const CcrConvJob *job,
+                                 cudaStream_t stream);
+
+#ifdef __cplusplus
+}
+#endif

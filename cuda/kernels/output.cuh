@@ -1,0 +1,169 @@
+/* Writes crops in any type and layout. */
+#pragma once
+
+#include <cuda_fp16.h>
+#include <type_traits>
+
+#include "cuda/kernels/pixels.cuh"
+
+template <class T> CCR_DEVICE T cast (float value);
+
+template <>
+__device__ __forceinline__ float
+cast (float value)
+{
+  return value;
+}
+
+template <>
+__device__ __forceinline__ __half
+cast (float value)
+{
+  return __float2half_rn (value);
+}
+
+template <>
+__device__ __forceinline__ uint8_t
+cast (float value)
+{
+  return (uint8_t) min (__float2uint_rn (value), 255u);
+}
+
+/* N neighbours, aligned so that they move at once. */
+template <class T, int N> struct alignas (sizeof (T) * N < 16 ? sizeof (T) * N : 16) Run {
+  T values[N];
+};
+
+template <class T, int N>
+CCR_DEVICE void
+store_run (T *to, const float (&values)[N])
+{
+  Run<T, N> run;
+
+#pragma unroll
+  for (int i = 0; i < N; i++)
+    run.values[i] = cast<T> (values[i]);
+  *(Run<T, N> *) to = run;
+}
+
+/* Calls body (pointer) with one crop's first value, in its own type. */
+template <class Body>
+CCR_DEVICE void
+with_crop (const CcrMap &out, int row, Body body)
+{
+  const size_t first = row * ccr_map_strides (&out).image;
+
+  if (out.type == CCR_FLOAT16)
+    body ((__half *) out.data + first);
+  else if (out.type == CCR_FLOAT32)
+    body ((float *) out.data + first);
+  else
+    body ((uint8_t *) out.data + first);
+}
+
+/* Clips, normalises and stores a result of above_fill(). */
+template <class T>
+CCR_DEVICE void
+store_pixel (const CcrCropArgs &args, T *crop, int x, int y, const Pixel &above)
+{
+  const CcrLevels &levels = args.levels;
+  const bool planar = args.out.layout == CCR_NCHW || levels.gray;
+  const uint32_t cell = y * args.out.width + x,
+                 step = planar ? args.out.width * args.out.height : 1;
+
+#pragma unroll
+  for (int c = 0; c < 3; c++)
+    if (c == 0 || !levels.gray)
+      crop[(planar ? cell : 3 * cell) + c * step] = cast<T> (
+          (clipped_level (levels, c, above.c[c]) - levels.mean[c]) * levels.inverse_std[c]);
+}
+
+/* In a grid whose z is the batch's row: the blocks of a padding row zero it, and are done. */
+CCR_DEVICE bool
+zeroed_padding (const CcrCropArgs &args)
+{
+  if ((int) blockIdx.z < args.count)
+    return false;
+
+  const uint32_t threads = blockDim.x * blockDim.y;
+  const uint32_t count = args.out.channels * args.out.height * args.out.width;
+  with_crop (args.out, blockIdx.z, [&] (auto *crop) {
+    for (uint32_t i = (blockIdx.y * gridDim.x + blockIdx.x) * threads + threadIdx.y * blockDim.x +
+                      threadIdx.x;
+         i < count; i += gridDim.x * gridDim.y * threads)
+      crop[i] = 0;
+  });
+  return true;
+}
+
+/* One output position of a batch whose crops' positions are numbered end to end. */
+struct Cell {
+  int row, index, x, y;
+
+  __device__ __forceinline__ Cell (const CcrMap &out, uint32_t number)
+      : row (number / (out.width * out.height)), index (number - row * out.width * out.height),
+        x (index % (uint32_t) out.width), y (index / (uint32_t) out.width)
+  {
+  }
+};
+
+/* Stores up to N channels of a cell, from `channel` on, with the fill for the weight that was
+ * outside the map. */
+template <int N>
+CCR_DEVICE void
+store_channels (const CcrCropArgs &args, const Cell &cell, int channel, int count, float (&sums)[N],
+                float outside)
+{
+  const CcrMap &out = args.out;
+
+  if (outside != 0.0f) {
+#pragma unroll
+    for (int i = 0; i < N; i++)
+      sums[i] = fmaf (outside, args.levels.fill[min (channel + i, 2)], sums[i]);
+  }
+  with_crop (out, cell.row, [&] (auto *crop) {
+    using T = typename std::remove_reference<decltype (*crop)>::type;
+    const CcrStrides strides = ccr_map_strides (&out);
+    T *to = crop + cell.index * strides.column + channel * strides.channel;
+
+    if (out.layout == CCR_NHWC && count >= N && (uintptr_t) to % alignof (Run<T, N>) == 0)
+      return store_run (to, sums);
+#pragma unroll
+    for (int i = 0; i < N; i++)
+      if (i < count)
+        to[i * strides.channel] = cast<T> (sums[i]);
+  });
+}
+
+/* The share of the fill in a cell, from its shares along x and y. */
+CCR_DEVICE float
+outside_either (float x, float y)
+{
+  return x + y - x * y;
+}
+
+/* Taps begin..end - 1 are the ones inside the source. */
+struct Survey {
+  int begin, end;
+  float outside;
+};
+
+CCR_DEVICE Survey
+survey (const CcrTaps &taps)
+{
+  Survey found = { 0, 0, 0.0f };
+  float inside = 0.0f;
+
+#pragma unroll 1
+  for (int k = 0; k < taps.count; k++) {
+    const CcrTap tap = ccr_tap (&taps, k);
+
+    if (tap.index == CCR_OUTSIDE)
+      continue;
+    found.begin = found.end == 0 ? k : found.begin;
+    found.end = k + 1;
+    inside += tap.weight;
+  }
+  found.outside = found.end - found.begin < taps.count ? 1.0f - inside : 0.0f;
+  return found;
+}

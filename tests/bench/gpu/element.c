@@ -1,0 +1,212 @@
+/* The element as users meet it: from pushing a buffer until a consumer's stream has the crops. */
+#include <gst/check/gstharness.h>
+
+#include "gst/crops/crops.h"
+#include "tests/bench/gpu/bench.h"
+#include "tests/support/region.h"
+
+#define CALLS 1000
+
+typedef enum {
+  PAGEABLE,
+  POOL,
+  CUDA_MEMORY,
+} Memory;
+
+typedef struct {
+  const Workload *work;
+  GstHarness *harness;
+  GPtrArray *frames; /* of GstBuffer */
+  GPtrArray *held;   /* of GstCrops, so that outputs take turns */
+} Stage;
+
+static char *
+caps_of (const Workload *work, Memory memory)
+{
+  return g_strdup_printf ("video/x-raw%s,format=NV12,width=%d,height=%d,colorimetry=bt601",
+                          memory == CUDA_MEMORY ? "(memory:CUDAMemory)" : "", work->what.width,
+                          work->what.height);
+}
+
+static GstBufferPool *
+offered_pool (GstHarness *harness)
+{
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (harness->srcpad);
+  g_autoptr (GstQuery) query = gst_query_new_allocation (caps, TRUE);
+  GstBufferPool *pool = NULL;
+
+  g_assert_true (gst_pad_peer_query (harness->srcpad, query));
+  gst_query_parse_nth_allocation_pool (query, 0, &pool, NULL, NULL, NULL);
+  g_assert_true (gst_buffer_pool_set_active (pool, TRUE));
+  return pool;
+}
+
+/* NULL where GStreamer has no CUDA elements. */
+static GstHarness *
+open_uploader (const Stage *stage)
+{
+  g_autoptr (GstContext) context =
+      gst_element_get_context (stage->harness->element, "gst.cuda.context");
+  GstElement *element = context ? gst_element_factory_make ("cudaupload", NULL) : NULL;
+  g_autofree char *from = caps_of (stage->work, PAGEABLE);
+  g_autofree char *to = caps_of (stage->work, CUDA_MEMORY);
+
+  if (element == NULL)
+    return NULL;
+  gst_element_set_context (element, context);
+
+  GstHarness *uploader = gst_harness_new_with_element (element, "sink", "src");
+  gst_harness_set_caps_str (uploader, from, to);
+  gst_object_unref (element);
+  return uploader;
+}
+
+static void
+make_frames (Stage *stage, Memory memory)
+{
+  const Workload *work = stage->work;
+  g_autoptr (GstBufferPool) pool = memory == POOL ? offered_pool (stage->harness) : NULL;
+  GstHarness *uploader = memory == CUDA_MEMORY ? open_uploader (stage) : NULL;
+
+  for (gint i = 0; i < work->n_sources && (memory != CUDA_MEMORY || uploader != NULL); i++) {
+    GstBuffer *frame = pool ? NULL : gst_buffer_new_allocate (NULL, work->source_bytes, NULL);
+    GstMapInfo map;
+
+    if (pool != NULL)
+      CHECK (gst_buffer_pool_acquire_buffer (pool, &frame, NULL));
+    g_assert_true (gst_buffer_map (frame, &map, GST_MAP_WRITE));
+    CHECK (cudaMemcpy (map.data, workload_source (work, i), work->source_bytes,
+                       cudaMemcpyDeviceToHost));
+    gst_buffer_unmap (frame, &map);
+    g_ptr_array_add (stage->frames, uploader ? gst_harness_push_and_pull (uploader, frame) : frame);
+  }
+  g_clear_pointer (&uploader, gst_harness_teardown);
+  if (pool != NULL)
+    gst_buffer_pool_set_active (pool, FALSE);
+}
+
+static GstCrops *
+push (Stage *stage, gint turn, double *elapsed_us)
+{
+  const Workload *work = stage->work;
+  GstBuffer *buffer = gst_buffer_copy (stage->frames->pdata[turn % stage->frames->len]);
+
+  for (gint i = 0; i < work->what.count; i++) {
+    const CcrBox *box = &workload_outlines (work, turn)[i].box;
+    const TestRegion region = {
+      box->x, box->y, box->w, box->h, .label = "person", .confidence = 0.9
+    };
+
+    test_region_attach (&region, buffer, work->what.width, work->what.height);
+  }
+
+  const double start = now_us ();
+  buffer = gst_harness_push_and_pull (stage->harness, buffer);
+  GstCrops *crops = gst_crops_from_buffer (buffer, NULL);
+  if (work->what.count > 0) {
+    g_assert_nonnull (gst_crops_acquire_device (crops, work->stream, NULL));
+    CHECK (cudaStreamSynchronize (work->stream));
+  }
+  *elapsed_us = now_us () - start;
+
+  if (work->what.count > 0)
+    gst_crops_release_device (crops, work->stream);
+  gst_buffer_unref (buffer);
+  g_ptr_array_add (stage->held, crops);
+  if (stage->held->len > (guint) work->n_outputs)
+    g_ptr_array_remove_index (stage->held, 0);
+  return crops;
+}
+
+static void
+check (Stage *stage)
+{
+  const Workload *work = stage->work;
+  double unused;
+  GstCrops *crops = push (stage, 0, &unused);
+  CcrMap out = work->out;
+  GstMapInfo map;
+
+  g_assert_cmpint (gst_crops_get_info (crops)->count, ==, work->what.count);
+  if (work->what.count == 0)
+    return;
+
+  g_autofree guint8 *source = g_malloc (work->source_bytes);
+  CHECK (cudaMemcpy (source, work->sources, work->source_bytes, cudaMemcpyDeviceToHost));
+  g_assert_true (gst_memory_map (gst_crops_get_memory (crops), &map, GST_MAP_READ));
+  out.data = map.data;
+  g_autoptr (Values) actual = values_read (&out), expected = crop_on_cpu (work, source);
+  assert_values (actual, expected, out.type, 3e-4);
+  gst_memory_unmap (map.memory, &map);
+}
+
+static guint64
+allocations (const Stage *stage)
+{
+  g_autoptr (GstStructure) stats = NULL;
+  guint64 count = 0;
+
+  g_object_get (stage->harness->element, "stats", &stats, NULL);
+  gst_structure_get_uint64 (stats, "allocations", &count);
+  return count;
+}
+
+static void
+time_stage (Stage *stage, const char *who)
+{
+  double times[CALLS];
+
+  check (stage);
+  for (gint i = 0; i < 2 * stage->work->n_sources; i++)
+    push (stage, i, &times[0]);
+
+  const guint64 before = allocations (stage);
+  for (gint i = 0; i < CALLS; i++)
+    push (stage, i, &times[i]);
+  report (stage->work, who, median (times, CALLS), NAN);
+  g_print ("{\"case\": \"%s\", \"who\": \"%s\", \"allocations\": %" G_GUINT64_FORMAT "}\n",
+           stage->work->name, who, allocations (stage) - before);
+}
+
+static void
+upload (gpointer state, gint turn)
+{
+  const Stage *stage = state;
+  GstBuffer *frame = stage->frames->pdata[turn % stage->frames->len];
+  GstMapInfo map;
+
+  gst_buffer_map (frame, &map, GST_MAP_READ);
+  CHECK (cudaMemcpyAsync (workload_source (stage->work, turn), map.data, stage->work->source_bytes,
+                          cudaMemcpyHostToDevice, stage->work->stream));
+  gst_buffer_unmap (frame, &map);
+}
+
+void
+bench_element (const Workload *work)
+{
+  static const char *const names[][2] = { { "element, pageable", "bare upload, pageable" },
+                                          { "element, pinned", "bare upload, pinned" },
+                                          { "element, CUDAMemory", NULL } };
+  g_autofree char *line = g_strdup_printf (
+      "cudacropresize backend=cuda width=%d height=%d data-type=float16 normalize=imagenet",
+      work->out.width, work->out.height);
+
+  for (Memory memory = PAGEABLE; memory <= CUDA_MEMORY; memory++) {
+    g_autoptr (GstElement) element = gst_parse_launch (line, NULL);
+    g_autofree char *caps = caps_of (work, memory);
+    g_autoptr (GPtrArray) frames =
+        g_ptr_array_new_with_free_func ((GDestroyNotify) gst_buffer_unref);
+    g_autoptr (GPtrArray) held = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_crops_unref);
+    Stage stage = { work, gst_harness_new_with_element (element, "sink", "src"), frames, held };
+
+    gst_harness_set_caps_str (stage.harness, caps, caps);
+    make_frames (&stage, memory);
+    if (frames->len > 0)
+      time_stage (&stage, names[memory][0]);
+    else
+      g_printerr ("%s: GStreamer has no CUDA memory here\n", work->name);
+    if (names[memory][1] != NULL && work->what.count > 0)
+      measure (work, names[memory][1], upload, &stage);
+    gst_harness_teardown (stage.harness);
+  }
+}

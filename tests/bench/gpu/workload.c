@@ -1,0 +1,185 @@
+#include <stdlib.h>
+#include <time.h>
+
+#include "tests/bench/gpu/bench.h"
+
+#define ROTATED_BYTES (200 << 20)
+#define ROUNDS 5
+#define ROUND_US 20000
+
+gsize
+workload_frame (const Workload *work, const guint8 *data, CcrFrame *frame)
+{
+  gsize bytes = 0;
+
+  describe_frame (frame, work->what.format, work->what.width, work->what.height);
+  for (gint p = 0; p < frame->n_planes; p++) {
+    frame->planes[p].data = data ? data + bytes : NULL;
+    frame->planes[p].stride_bytes = frame->planes[p].row_bytes;
+    bytes += (gsize) frame->planes[p].row_bytes * frame->planes[p].rows;
+  }
+  return bytes;
+}
+
+/* A face as high as the box, tilted by up to 20 degrees. */
+static void
+add_landmarks (CcrOutline *outline, CcrPoint *points, GRand *rand)
+{
+  const CcrBox *box = &outline->box;
+  const double angle = g_rand_double_range (rand, -0.35, 0.35), scale = box->h / 112;
+
+  ccr_arcface_landmarks (112, 112, points);
+  for (gint i = 0; i < 5; i++) {
+    const double x = (points[i].x - 56) * scale, y = (points[i].y - 56) * scale;
+
+    points[i] = (CcrPoint){ box->x + box->w / 2 + x * cos (angle) - y * sin (angle),
+                            box->y + box->h / 2 + x * sin (angle) + y * cos (angle) };
+  }
+  outline->points = points;
+  outline->n_points = 5;
+}
+
+static void
+make_boxes (Workload *work)
+{
+  const Case *what = &work->what;
+  const gsize area = (gsize) what->width * what->height;
+  g_autoptr (GRand) rand = g_rand_new_with_seed (1), tilts = g_rand_new_with_seed (2);
+
+  work->outlines = g_new0 (CcrOutline, (gsize) BOX_SETS * what->count);
+  work->points = g_new (CcrPoint, (gsize) 5 * BOX_SETS * what->count);
+  for (gint set = 0; set < BOX_SETS; set++) {
+    g_autofree guint8 *under = g_malloc0 (area);
+
+    for (gint i = set * what->count; i < (set + 1) * what->count; i++) {
+      const gint tall = g_rand_int_range (rand, what->least_height, what->most_height + 1);
+      const gint w = MIN ((gint) lrint (0.4 * tall), what->width), h = MIN (tall, what->height);
+      const gint x = g_rand_int_range (rand, 0, what->width - w + 1);
+      const gint y = g_rand_int_range (rand, 0, what->height - h + 1);
+
+      work->outlines[i].box = (CcrBox){ x, y, w, h };
+      add_landmarks (&work->outlines[i], work->points + (gsize) 5 * i, tilts);
+      for (gint row = y; row < y + h; row++)
+        memset (under + (gsize) row * what->width + x, 1, w);
+    }
+    gsize count = 0;
+    for (gsize i = 0; i < area; i++)
+      count += under[i];
+    work->covered += (double) count / (double) area / BOX_SETS;
+  }
+}
+
+Workload *
+workload_new (CcrContext *context, const char *name, const Case *what)
+{
+  Workload *work = g_new (Workload, 1);
+  const gint channels = what->map_channels ? what->map_channels : what->stem ? 64 : 3;
+  CcrFrame frame;
+
+  *work = (Workload){ .name = name,
+                      .what = *what,
+                      .context = context,
+                      .stream = ccr_context_stream (context, CCR_WORK_STREAM),
+                      .out = { NULL, what->type, what->layout, what->count, channels,
+                               what->sampling.crop_height, what->sampling.crop_width } };
+  work->source_bytes = what->map_channels ? sizeof (float) * channels * what->width * what->height
+                                          : workload_frame (work, NULL, &frame);
+  work->out_bytes = ccr_map_bytes (&work->out);
+  work->n_sources = (gint) (ROTATED_BYTES / work->source_bytes + 1);
+  work->n_outputs = (gint) MIN (ROTATED_BYTES / MAX (work->out_bytes, 1) + 1, 64);
+  CHECK (cudaMalloc ((void **) &work->sources, work->n_sources * work->source_bytes));
+  CHECK (cudaMalloc ((void **) &work->outputs, work->n_outputs * work->out_bytes));
+  launch_noise (work->sources, work->n_sources * work->source_bytes, what->map_channels > 0,
+                work->stream);
+  CHECK (cudaStreamSynchronize (work->stream));
+  make_boxes (work);
+  return work;
+}
+
+void
+workload_free (Workload *work)
+{
+  CHECK (cudaFree (work->sources));
+  CHECK (cudaFree (work->outputs));
+  g_free (work->outlines);
+  g_free (work->points);
+  g_free (work);
+}
+
+guint8 *
+workload_source (const Workload *work, gint turn)
+{
+  return work->sources + turn % work->n_sources * work->source_bytes;
+}
+
+guint8 *
+workload_output (const Workload *work, gint turn)
+{
+  return work->outputs + turn % work->n_outputs * work->out_bytes;
+}
+
+const CcrOutline *
+workload_outlines (const Workload *work, gint turn)
+{
+  return work->outlines + (gsize) (turn % BOX_SETS) * work->what.count;
+}
+
+double
+now_us (void)
+{
+  struct timespec now;
+
+  clock_gettime (CLOCK_MONOTONIC, &now);
+  return 1e6 * (double) now.tv_sec + 1e-3 * (double) now.tv_nsec;
+}
+
+static int
+by_value (const void *a, const void *b)
+{
+  return (*(const double *) a > *(const double *) b) - (*(const double *) a < *(const double *) b);
+}
+
+double
+median (double *values, gint count)
+{
+  qsort (values, count, sizeof *values, by_value);
+  return values[count / 2];
+}
+
+void
+report (const Workload *work, const char *who, double waited_us, double queued_us)
+{
+  g_print ("{\"case\": \"%s\", \"who\": \"%s\", \"waited_us\": %.2f", work->name, who, waited_us);
+  if (!isnan (queued_us))
+    g_print (", \"queued_us\": %.2f", queued_us);
+  g_print ("}\n");
+}
+
+static double
+time_calls (const Workload *work, Contender run, gpointer state, gint *turn, gint calls)
+{
+  const double start = now_us ();
+
+  for (gint i = 0; i < calls; i++)
+    run (state, (*turn)++);
+  CHECK (cudaStreamSynchronize (work->stream));
+  return (now_us () - start) / calls;
+}
+
+void
+measure (const Workload *work, const char *who, Contender run, gpointer state)
+{
+  gint turn = 0;
+
+  time_calls (work, run, state, &turn, work->n_outputs + 1);
+
+  const double guess_us = time_calls (work, run, state, &turn, BOX_SETS);
+  const gint calls = BOX_SETS * (gint) (ROUND_US / guess_us / BOX_SETS + 1);
+  g_autofree double *waited = g_new (double, calls);
+  double queued[ROUNDS];
+  for (gint round = 0; round < ROUNDS; round++)
+    queued[round] = time_calls (work, run, state, &turn, calls);
+  for (gint i = 0; i < calls; i++)
+    waited[i] = time_calls (work, run, state, &turn, 1);
+  report (work, who, median (waited, calls), median (queued, ROUNDS));
+}

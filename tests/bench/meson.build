@@ -1,0 +1,4 @@
+subdir('cpu')
+if cuda_found
+  subdir('gpu')
+endif
