@@ -23,8 +23,11 @@ GST_START_TEST (landmarks_on_the_shifted_template_give_the_pixels_there)
       regions[1].points[i][axis] = 0.3F;
     }
   }
-  for (gint i = 0; i < 3 * area; i++)
-    expected[i] = frame->data[(20 + i % area / 112) * 600 + (40 + i % 112) * 3 + i / area];
+  for (gint i = 0; i < 3 * area; i++) {
+    const gint x = 40 + i % 112, y = 20 + i % area / 112, channel = i / area;
+
+    expected[i] = frame->data[y * 600 + x * 3 + channel];
+  }
   g_autoptr (GstCrops) crops = test_stage_crop (stage, frame, regions, 2);
 
   test_crops_expect (crops, expected, (gsize) 3 * area, 0);
