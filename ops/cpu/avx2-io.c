@@ -52,6 +52,26 @@ put_colors (CcrPlanes to, const Colors *colors, const __m256i words[3], bool gra
     _mm256_storeu_ps (ccr_plane (to, c), rgb[c]);
 }
 
+/* The gather instruction is slower than this on AMD, and on Intel under its Downfall microcode. */
+CCR_ALWAYS_INLINE __m256i
+gather_words (const uint8_t *from, __m256i offsets)
+{
+  int32_t at[CCR_LANES];
+  __m256i words[CCR_LANES];
+
+  _mm256_storeu_si256 ((void *) at, offsets);
+  __asm__("" : "+m"(at)); /* keeps the compiler from extracting the offsets lane by lane */
+  for (int i = 0; i < CCR_LANES; i++) {
+    int32_t word;
+    memcpy (&word, from + at[i], sizeof word);
+    words[i] = _mm256_set1_epi32 (word);
+  }
+  for (ptrdiff_t i = 0; i < 4; i++)
+    words[i] = _mm256_blend_epi32 (words[2 * i], words[2 * i + 1], 0xaa);
+  return _mm256_blend_epi32 (_mm256_blend_epi32 (words[0], words[1], 0xcc),
+                             _mm256_blend_epi32 (words[2], words[3], 0xcc), 0xf0);
+}
+
 /* Gathers the 32 bits that start at each pixel, or that end its row. Components of one pixel that
  * lie side by side share a gather. */
 static void
@@ -89,9 +109,8 @@ convert_scattered (CcrPlanes to, const CcrPixels *pixels, const CcrSpots *spots)
         const __m256i column = _mm256_min_epi32 (wanted, _mm256_set1_epi32 (plane->row_bytes - 4));
         const __m256i row = _mm256_mullo_epi32 (_mm256_srli_epi32 (y, part->y_shift),
                                                 _mm256_set1_epi32 (plane->stride_bytes));
-        word = _mm256_srlv_epi32 (
-            _mm256_i32gather_epi32 ((const int *) plane->data, _mm256_add_epi32 (row, column), 1),
-            _mm256_slli_epi32 (_mm256_sub_epi32 (wanted, column), 3));
+        word = _mm256_srlv_epi32 (gather_words (plane->data, _mm256_add_epi32 (row, column)),
+                                  _mm256_slli_epi32 (_mm256_sub_epi32 (wanted, column), 3));
       }
       words[c] = _mm256_srli_epi32 (word, 8 * part->offset_bytes) & colors.mask;
     }
@@ -322,6 +341,7 @@ store_rows (uint8_t *to, const CcrStore *how, CcrPlanes a, const float *b, float
   }
   for (int32_t c = 0; c < a.count; c++, to += plane_bytes) {
     const Row row = row_of (how, a, b, t, c, levels);
+#pragma GCC unroll 2
     for (ptrdiff_t i = 0; i < last; i += CCR_LANES)
       put (to, i, row_values (&row, i), type, streaming);
     put (to, last, row_values (&row, last), type, streaming);

@@ -115,6 +115,34 @@ resample_near (CcrPlanes to, CcrPlanes from, CcrColumns columns, int taps, int32
   }
 }
 
+/* Both taps of four outputs lie within one vector. */
+CCR_ALWAYS_INLINE void
+resample_halves (CcrPlanes to, CcrPlanes from, CcrColumns columns, int32_t planes)
+{
+  for (ptrdiff_t i = 0; i < (ptrdiff_t) columns.groups * CCR_LANES; i += CCR_LANES) {
+    const __m128i *near = (const void *) (columns.near + i);
+    const __m256i low_lanes =
+        _mm256_add_epi32 (_mm256_broadcastsi128_si256 (_mm_loadu_si128 (near)),
+                          _mm256_setr_epi32 (0, 0, 0, 0, 1, 1, 1, 1));
+    const __m256i high_lanes =
+        _mm256_add_epi32 (_mm256_broadcastsi128_si256 (_mm_loadu_si128 (near + 1)),
+                          _mm256_setr_epi32 (1, 1, 1, 1, 0, 0, 0, 0));
+    const __m256 left = weight (columns.weights + 4 * i, 0),
+                 right = weight (columns.weights + 4 * i, 1);
+    const ptrdiff_t low = *columns.base++, high = *columns.base++;
+
+    for (int32_t c = 0; c < planes; c++) {
+      const float *row = ccr_plane (from, c);
+      const __m256 a = _mm256_permutevar8x32_ps (_mm256_loadu_ps (row + low), low_lanes);
+      const __m256 b = _mm256_permutevar8x32_ps (_mm256_loadu_ps (row + high), high_lanes);
+
+      _mm256_storeu_ps (ccr_plane (to, c) + i,
+                        _mm256_fmadd_ps (right, _mm256_permute2f128_ps (a, b, 0x21),
+                                         left * _mm256_blend_ps (a, b, 0xf0)));
+    }
+  }
+}
+
 CCR_ALWAYS_INLINE __m256
 weigh_taps (const float *from, const Places *places, const float *weights, int32_t taps)
 {
@@ -158,12 +186,16 @@ resample_far (CcrPlanes to, CcrPlanes from, CcrColumns columns, int32_t taps)
 static void
 resample (CcrPlanes to, CcrPlanes from, const CcrColumns *columns)
 {
-  if (columns->near && columns->taps <= 2 && to.count == 3)
+  if (columns->spread < 4 && columns->taps <= 2 && to.count == 3)
     resample_near (to, from, *columns, 2, 3);
-  else if (columns->near && columns->taps <= 2)
+  else if (columns->spread < 4 && columns->taps <= 2)
     resample_near (to, from, *columns, 2, to.count);
-  else if (columns->near && columns->taps <= 4)
+  else if (columns->spread < 4 && columns->taps <= 4)
     resample_near (to, from, *columns, 4, to.count);
+  else if (columns->spread < 7 && columns->taps <= 2 && to.count == 3)
+    resample_halves (to, from, *columns, 3);
+  else if (columns->spread < 7 && columns->taps <= 2)
+    resample_halves (to, from, *columns, to.count);
   else if (columns->taps <= 2)
     resample_far (to, from, *columns, 2);
   else if (columns->taps <= 4)

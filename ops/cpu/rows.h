@@ -43,8 +43,9 @@ typedef struct {
   int32_t groups, taps;
   const int32_t *first;
   const float *weights; /* [group][taps, padded with zeros to a multiple of 4][lane] */
-  /* first[i] as base[i / 4] + near[i], with near[i] in 0..3; both NULL if it cannot be. */
+  /* first[i] again, as base[i / 4] + near[i], with near[i] in 0..spread. */
   const int32_t *base, *near;
+  int32_t spread;
 } CcrColumns;
 
 /* Cells that each blend a square of side × side samples, whose corner is at[i] in a patch. */

@@ -17,7 +17,8 @@ typedef struct {
   CcrColumns columns;
   float *fill_weights; /* from `begin` on; NULL if all are zero */
   CcrPlanes line;      /* a source row, at `spots` */
-  int32_t rows_ahead;
+  int32_t rows_ahead;  /* where rows are skipped; else 0 */
+  int32_t prefetched;  /* otherwise, the last row that is on its way */
 
   CcrPlanes ring; /* its first slot. After the last come a row of fill and one of sums */
   size_t slot_floats;
@@ -87,19 +88,20 @@ list_columns (Upright *self, Layout *layout, const CcrTaps *taps)
   return true;
 }
 
-static bool
+/* Returns the spread. */
+static int32_t
 split_firsts (int32_t *base, int32_t *near, const int32_t *first, int32_t count)
 {
-  int32_t any = 0;
+  int32_t spread = 0;
 
   for (int32_t i = 0; i < count; i += 4) {
     base[i / 4] = MIN (MIN (first[i], first[i + 1]), MIN (first[i + 2], first[i + 3]));
     for (int32_t lane = i; lane < i + 4; lane++) {
       near[lane] = first[lane] - base[i / 4];
-      any |= near[lane];
+      spread = MAX (spread, near[lane]);
     }
   }
-  return any < 4;
+  return spread;
 }
 
 static bool
@@ -140,9 +142,9 @@ tabulate_columns (Upright *self, const Layout *layout, const CcrTaps *taps, cons
       }
     }
   }
-  self->columns = (CcrColumns){ lanes / CCR_LANES, most, first, weights, base, near };
-  if (!split_firsts (base, near, first, lanes))
-    self->columns.base = self->columns.near = NULL;
+  self->columns = (CcrColumns){
+    lanes / CCR_LANES, most, first, weights, base, near, split_firsts (base, near, first, lanes)
+  };
   return true;
 }
 
@@ -222,10 +224,22 @@ plan_rows (Upright *self)
   /* Where rows are skipped, aim at the ones that the output after next will read. */
   const bool skips =
       piece->window->filter <= CCR_FILTER_ROI_ALIGN && ABS (step) > 2 * CCR_FIXED_ONE;
-  self->rows_ahead = skips      ? ccr_fixed_floor (2 * step + CCR_FIXED_ONE / 2)
-                     : step < 0 ? -PREFETCH_ROWS
-                                : PREFETCH_ROWS;
+  self->rows_ahead = skips || step < 0 ? ccr_fixed_floor (2 * step + CCR_FIXED_ONE / 2) : 0;
+  self->prefetched = -1;
   return true;
+}
+
+static void
+prefetch_after (Upright *self, int32_t y)
+{
+  if (self->rows_ahead != 0) {
+    y += self->rows_ahead;
+    ccr_piece_prefetch (self->piece, self->span, (CcrSpan){ y, y });
+  } else if (y + PREFETCH_ROWS > self->prefetched) {
+    const CcrSpan rows = { MAX (y, self->prefetched + 1), (y + PREFETCH_ROWS) | 3 };
+    ccr_piece_prefetch (self->piece, self->span, rows);
+    self->prefetched = rows.last;
+  }
 }
 
 static void
@@ -233,7 +247,7 @@ resample_row (Upright *self, CcrPlanes to, int32_t y)
 {
   const CcrPiece *piece = self->piece;
 
-  ccr_piece_prefetch (piece, self->span, (CcrSpan){ y + self->rows_ahead, y + self->rows_ahead });
+  prefetch_after (self, y);
   self->spots.y = y;
   ccr_read (&piece->reader, self->line, piece->channel, &self->spots);
   piece->rows->resample (ccr_planes_from (to, self->begin), self->line, &self->columns);
@@ -322,12 +336,6 @@ ccr_cut_upright (const CcrPiece *piece)
 
   if (!plan_columns (&self) || !plan_rows (&self))
     return;
-  if (self.end > 0) {
-    const int32_t first =
-        ccr_axis_span (piece->window, 1, piece->top, piece->top, piece->reader.picture->height)
-            .first;
-    ccr_piece_prefetch (piece, self.span, (CcrSpan){ first, first + PREFETCH_ROWS });
-  }
   for (int32_t y = piece->top; y < piece->bottom; y++) {
     const CcrTaps taps = ccr_axis_taps (piece->window, 1, y, piece->reader.picture->height);
     const CcrPlanes a =

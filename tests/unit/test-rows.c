@@ -158,15 +158,14 @@ resample_agrees_for_near_and_far_taps (void)
     const gint depth = ccr_round_up (taps, 4), stride = LAST + taps + CCR_LANES;
     g_autoptr (Fenced) from = random_array (planes * stride, CCR_FLOAT32, 1);
     g_autofree float *weights = g_new0 (float, GROUPS *depth *CCR_LANES);
-    g_autofree gint32 *first = random_places (GROUPS * CCR_LANES, LAST);
-    const gboolean is_near = g_random_boolean ();
-    gint32 base[2 * GROUPS], near[GROUPS * CCR_LANES];
+    const gint spread = g_random_boolean () ? random_int (0, 8) : random_int (0, LAST);
+    gint32 first[GROUPS * CCR_LANES], base[2 * GROUPS], near[GROUPS * CCR_LANES];
     Outputs out = outputs_new (CCR_FLOAT32, planes, GROUPS * CCR_LANES, 1);
 
-    for (gint i = 0; is_near && i < GROUPS * CCR_LANES; i++) {
+    for (gint i = 0; i < GROUPS * CCR_LANES; i++) {
       if (i % 4 == 0)
-        base[i / 4] = random_int (0, LAST - 3);
-      near[i] = random_int (0, 3);
+        base[i / 4] = random_int (0, LAST - spread);
+      near[i] = random_int (0, spread);
       first[i] = base[i / 4] + near[i];
     }
     for (gint group = 0; group < GROUPS; group++) {
@@ -175,8 +174,7 @@ resample_agrees_for_near_and_far_taps (void)
     }
     for (gint t = 0; t < 2; t++)
       tables[t].resample (planes_of (&out, t), (CcrPlanes){ (float *) from->data, stride, planes },
-                          &(CcrColumns){ GROUPS, taps, first, weights, is_near ? base : NULL,
-                                         is_near ? near : NULL });
+                          &(CcrColumns){ GROUPS, taps, first, weights, base, near, spread });
     assert_outputs_agree (&out, 1e-5);
   }
 }

@@ -237,6 +237,11 @@ def time_stem(count, repeats, statistic):
         return work.time(ours, max(3, repeats // 16), statistic, warm_up=False)
 
 
+def undisturbed(seconds):
+    """For a busy machine: the median over the sets of boxes of each set's least time."""
+    return statistics.median(min(seconds[i::BOX_SETS]) for i in range(min(BOX_SETS, len(seconds))))
+
+
 def measure(cases=("reid",), repeats=96, statistic=statistics.median):
     """Returns rows of `case`, `who` and `waited_us`. `cases` are keys of CASES."""
     return [
@@ -258,15 +263,16 @@ def main():
     parser.add_argument("filters", nargs="*", help="run the cases whose name has one of these")
     parser.add_argument("--all", action="store_true", help="run every case, not reid alone")
     parser.add_argument("--repeats", type=int, default=96)
-    parser.add_argument("--least", action="store_true", help="for a busy machine: not the median")
+    parser.add_argument("--busy", action="store_true", help=undisturbed.__doc__)
     options = parser.parse_args()
     cases = [name for name in CASES if options.all or any(f in name for f in options.filters)]
     if options.filters and not cases:
         parser.error(f"no case matches; there are: {'; '.join(CASES)}")
 
+    statistic = undisturbed if options.busy else statistics.median
     print(f"{'case':34}{'who':34}{'µs':>10}")
     for case in cases or ["reid"]:
-        for row in measure([case], options.repeats, min if options.least else statistics.median):
+        for row in measure([case], options.repeats, statistic):
             print(f"{row['case']:34}{row['who']:34}{row['waited_us']:10.0f}", flush=True)
 
 
