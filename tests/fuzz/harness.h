@@ -1,4 +1,6 @@
-/* What the libFuzzer harnesses share. A GLib warning or critical counts as a crash. */
+/* What the libFuzzer harnesses share. A GLib warning or critical counts as a crash.
+ * Labels become quarks, and GLib keeps the tables that those outgrow on purpose. So after a long
+ * run, LeakSanitizer may report a few blocks, each a multiple of 16 KiB, at exit. */
 #pragma once
 
 #include <glib.h>

@@ -37,8 +37,9 @@ static const struct {
     "d.txt line 1: the header has more than the limit of 1024 points" },
   { "frame,x,y,w,h,label\n0,1,2,3,4,", "a", CCR_MAX_LABEL_BYTES, "\n",
     "d.txt line 2: label is \"aaaa" },
-  { "frame,x,y,w,h,label\n", "#,1,2,3,4,a#\n", CCR_MAX_LABELS, "",
-    "d.txt line 100002: label is \"a100000\", one more than the limit" },
+  /* All spell class 0, since LeakSanitizer would report GLib's growing table of quarks. */
+  { "frame,x,y,w,h,label\n", "#,1,2,3,4,#.0e-999\n", CCR_MAX_LABELS, "",
+    "d.txt line 100002: label is \"100000.0e-999\", one more than the limit" },
   { "", "1,1,1,2,30,40\n", CCR_MAX_ROWS_PER_FRAME, "",
     "d.txt: frame 1 has more than the limit of 100000 detections" },
   { "", "title\n", 99, "1,1,1,2,30,40\n", "d.txt line 100: found no detections" },

@@ -289,6 +289,7 @@ GST_START_TEST (bad_file_fails_at_start)
   ck_assert_int_eq (gst_element_set_state (element, GST_STATE_PAUSED), GST_STATE_CHANGE_FAILURE);
   assert_message (element, GST_MESSAGE_ERROR, failures[__i__].error);
   gst_element_set_state (element, GST_STATE_NULL);
+  gst_bus_set_flushing (GST_ELEMENT_BUS (element), TRUE);
 }
 GST_END_TEST
 

@@ -114,12 +114,14 @@ ccr_number_parse (const char *text)
     return number;
   if (g_str_is_ascii (text))
     return parse_ascii (copy);
-  if (!g_utf8_validate (text, -1, NULL))
-    return number;
 
   /* Full-width digits and no-break spaces become plain ones. */
-  g_autofree char *folded = g_utf8_normalize (text, -1, G_NORMALIZE_NFKC);
-  char *start = g_strstrip (folded);
+  g_autofree char *folded =
+      g_utf8_validate (text, -1, NULL) ? g_utf8_normalize (text, -1, G_NORMALIZE_NFKC) : NULL;
+  if (folded == NULL)
+    return number;
+  char *start = folded + strspn (folded, " ");
+  g_strchomp (start);
   if (g_str_has_prefix (start, MINUS_SIGN)) {
     start += strlen (MINUS_SIGN) - 1;
     *start = '-';
