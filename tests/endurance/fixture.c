@@ -134,6 +134,13 @@ tear_down (void)
 static void
 add_with_fixture (TCase *tests)
 {
+  /* GStreamer 1.22 never frees a running tracer's factory. This keeps it in LeakSanitizer's sight.
+   */
+  static GstPluginFeature *volatile factory;
+
+  factory = gst_registry_lookup_feature (gst_registry_get (), "leaks");
+  if (factory != NULL)
+    gst_object_unref (factory);
   tcase_add_checked_fixture (tests, set_up, tear_down);
   add_own_tests (tests);
 }
