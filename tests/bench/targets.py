@@ -1,0 +1,93 @@
+"""The speed targets, and how a run's results stand against them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from common import COUNTS, counted
+
+NO_CLIFF = ("I420", "P010", "RGB", "NHWC", "float32", "uint8", "uint8 NHWC")
+NO_CLIFF += ("8 px high", "1000 px high", "whole frame")
+
+
+class Target(NamedTuple):
+    case: str
+    what: str
+    # Given `t`, where t(who) is the case's `field` and t(who, other) is another case's.
+    formula: Callable
+    sense: str
+    bound: float
+    field: str = "queued_us"
+    unit: str = "×"
+
+
+def ratio(case, above, below, *rest):
+    return Target(case, f"{above} / {below}", lambda t: t(above) / t(below), *rest)
+
+
+def excess(case, who, base):
+    return Target(case, f"{who} − {base}", lambda t: t(who) - t(base), "≤", 10, "waited_us", " µs")
+
+
+def over_bilinear(base, variant):
+    what = "ours / plain bilinear"
+    return Target(f"{base}, {variant}", what, lambda t: t("ours") / t("ours", base), "≤", 2.5)
+
+
+def over_cliff(t):
+    return t("ours") / (3 * t("write and read floor") + t("one launch"))
+
+
+def stem_speedup(t):
+    return min(t("PyTorch, TF32 on"), t("PyTorch, TF32 off")) / t("ours")
+
+
+def over_better_method(t):
+    return t("ours") / min(t("ours, whole"), t("ours, sampled"))
+
+
+def allocations(t):
+    cases = ("element", "element, 4 boxes", "element, no boxes")
+    memories = ("pageable", "pinned", "CUDAMemory")
+    return sum(t(f"element, {memory}", case) for case in cases for memory in memories)
+
+
+TARGETS = [
+    ratio("reid", "NPP", "ours", "≥", 4),
+    ratio("crowd", "NPP", "ours", "≥", 5),
+    ratio("reid", "ours", "write floor", "≤", 2),
+    ratio("crowd", "ours", "write floor", "≤", 1.5),
+    excess("element", "element, CUDAMemory", "ours"),
+    excess("element", "element, pinned", "bare upload, pinned"),
+    ratio("element", "element, pageable", "bare upload, pageable", "≤", 1, "waited_us"),
+    ratio("element, 4 boxes", "element, pageable", "bare upload, pageable", "≤", 0.25, "waited_us"),
+    Target("element", "allocations in the steady state", allocations, "≤", 0, "allocations", ""),
+    ratio("16 streams", "ours", "decoding alone", "≥", 0.95, "frames_per_s"),
+    *(over_bilinear(base, v) for base in ("reid", "crowd") for v in ("pil-resize", "landmarks")),
+    *(
+        Target(f"{base}, {v}", "ours / (3 × write and read floor + one launch)", over_cliff, "≤", 1)
+        for base in ("reid", "crowd")
+        for v in NO_CLIFF
+    ),
+    Target("stem", "PyTorch's faster float32 / ours", stem_speedup, "≥", 15),
+    ratio("stem", "PyTorch, TF32 off", "ours, whole", "≥", 1),
+    ratio("rcnn", "PyTorch", "ours", "≥", 4.5),
+    *(
+        Target(counted("stem", count), "auto / the better method", over_better_method, "≤", 1.15)
+        for count in COUNTS
+    ),
+    ratio("cpu reid", "OpenCV tuned, 1 thread", "ours, 1 thread", "≥", 3, "waited_us"),
+    ratio("cpu reid", "ours, 1 thread", "ours, 2 threads", "≥", 1.7, "waited_us"),
+]
+
+
+def judge(target, results):
+    """`results` maps a case and a contender to its row."""
+    try:
+        value = target.formula(lambda who, case=target.case: results[case, who][target.field])
+    except KeyError:
+        value, verdict = None, "not measured"
+    else:
+        met = value >= target.bound if target.sense == "≥" else value <= target.bound
+        verdict = "met" if met else "missed"
+    fields = {name: item for name, item in target._asdict().items() if name != "formula"}
+    return {**fields, "measured": value, "verdict": verdict}
