@@ -43,7 +43,7 @@ def inspected_defaults(element):
     _, *parts = re.split(r"^  ([a-z][a-z0-9-]*) *: ", listing, flags=re.MULTILINE)
     defaults = {}
     for name, details in zip(parts[::2], parts[1::2], strict=True):
-        found = re.search(r'Default: (?:-?\d+, )?(?:"(.*)"|(\S+))', details)
+        found = re.search(r'Default: +(?:-?\d+, )?(?:"(.*)"|(\S+))', details)
         if "writable" not in re.search(r"flags: .*", details)[0]:
             defaults[name] = "read-only"
         elif found is None or found[2] == "null":
