@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "gst/crop-stage/allocation.h"
 #include "gst/crop-stage/frame.h"
 #include "gst/crop-stage/pinned.h"
 #include "gst/crop-stage/tensor-meta.h"
@@ -127,10 +128,7 @@ ccr_cropper_stats (CcrCropper *cropper)
 void
 ccr_cropper_propose_allocation (CcrCropper *cropper, GstQuery *query)
 {
-  /* With it, upstream may shrink the caps and leave the pixels and the regions as they were. */
-  ccr_query_remove_meta (query, GST_VIDEO_CROP_META_API_TYPE);
-  if (cropper->pinned != NULL)
-    ccr_pinned_offer (cropper->pinned, query);
+  ccr_allocation_propose (query, cropper->pinned);
 }
 
 gboolean

@@ -1,7 +1,7 @@
 /* What cudacropresize holds from start to stop, and what it does with a frame. */
 #pragma once
 
-#include "gst/crop-stage/settings.h"
+#include "gst/crop-stage/snapshot.h"
 
 typedef struct CcrCropper CcrCropper;
 

@@ -11,8 +11,7 @@
   "{ NV12, NV21, I420, YV12, Y42B, Y444, YUY2, UYVY, P010_10LE, I420_10LE, GRAY8, GRAY16_LE, "     \
   "RGB, BGR, RGBP, GBR, RGBA, BGRA, ARGB, ABGR, RGBx, BGRx, xRGB, xBGR }"
 
-/* Describes frames in one of those formats, without data. What `override` knows wins over `info`.
- */
+/* Describes frames in one of those formats, without data. What `override` knows beats `info`. */
 void ccr_frame_init (CcrFrame *frame, const GstVideoInfo *info,
                      const GstVideoColorimetry *override);
 

@@ -1,8 +1,8 @@
 #include "gst/crop-stage/parse.h"
 
+#include <float.h>
+#include <math.h>
 #include <string.h>
-
-#include "ops/error.h"
 
 #define MAX_QUOTED_BYTES 40
 
@@ -17,21 +17,20 @@ parse_number (const char *text, gsize length, GArray *numbers, GError **error)
     end++;
   if (!converted || end != text + length) {
     g_autofree char *quoted = g_utf8_make_valid (text, (gssize) MIN (length, MAX_QUOTED_BYTES));
-    return ccr_fail (error, CCR_ERROR_INVALID,
-                     "\"%s\" is not a number; separate numbers with \",\" and rows with \":\"",
-                     quoted);
+    return CCR_REFUSE (
+        error, "\"%s\" is not a number; separate numbers with \",\" and rows with \":\"", quoted);
   }
   g_array_append_val (numbers, number);
   return TRUE;
 }
 
-GArray *
-ccr_parse_rows (const char *text, guint *columns, GError **error)
+static GArray *
+parse_rows (const char *text, guint *columns, GError **error)
 {
   g_autoptr (GArray) numbers = g_array_new (FALSE, FALSE, sizeof (double));
 
   if (strnlen (text, CCR_MAX_PROPERTY_BYTES + 1) > CCR_MAX_PROPERTY_BYTES) {
-    ccr_fail (error, CCR_ERROR_INVALID, "the text is longer than %d bytes", CCR_MAX_PROPERTY_BYTES);
+    CCR_REFUSE (error, "the text is longer than %d bytes", CCR_MAX_PROPERTY_BYTES);
     return NULL;
   }
   for (guint rows = 0, row_start = 0;; text++) {
@@ -46,12 +45,53 @@ ccr_parse_rows (const char *text, guint *columns, GError **error)
     if (rows++ == 0)
       *columns = numbers->len;
     if (numbers->len - row_start != *columns) {
-      ccr_fail (error, CCR_ERROR_INVALID, "row %u has %u numbers, but the first has %u", rows,
-                numbers->len - row_start, *columns);
+      CCR_REFUSE (error, "row %u has %u numbers, but the first has %u", rows,
+                  numbers->len - row_start, *columns);
       return NULL;
     }
     if (*text == '\0')
       return g_steal_pointer (&numbers);
     row_start = numbers->len;
   }
+}
+
+GArray *
+ccr_parse_rows (const char *name, const char *text, guint *columns, GError **error)
+{
+  GArray *numbers = parse_rows (text, columns, error);
+
+  if (numbers == NULL)
+    g_prefix_error (error, "%s: ", name);
+  return numbers;
+}
+
+GArray *
+ccr_parse_finite (const char *name, const char *text, guint *columns, GError **error)
+{
+  g_autoptr (GArray) numbers = ccr_parse_rows (name, text, columns, error);
+
+  for (guint i = 0; numbers != NULL && i < numbers->len; i++) {
+    if (!(fabs (g_array_index (numbers, double, i)) <= FLT_MAX / 256)) {
+      CCR_REFUSE (error, "%s: %g is out of range", name, g_array_index (numbers, double, i));
+      return NULL;
+    }
+  }
+  return g_steal_pointer (&numbers);
+}
+
+gboolean
+ccr_parse_channels (const char *name, const char *text, CcrColor color, double values[3],
+                    gboolean *differ, GError **error)
+{
+  guint columns;
+  g_autoptr (GArray) numbers = ccr_parse_finite (name, text, &columns, error);
+
+  if (numbers == NULL)
+    return FALSE;
+  if (numbers->len != columns || (columns != 1 && columns != 3))
+    return CCR_REFUSE (error, "%s: give one number, or three as r,g,b", name);
+  for (guint c = 0; c < 3; c++)
+    values[color == CCR_BGR ? 2 - c : c] = g_array_index (numbers, double, c % columns);
+  *differ = columns == 3;
+  return TRUE;
 }

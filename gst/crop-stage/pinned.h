@@ -12,10 +12,3 @@ GstAllocator *ccr_pinned_allocator_new (CcrContext *context);
 void ccr_pinned_allocator_close (GstAllocator *allocator);
 
 gboolean ccr_pinned_memory_is_locked (GstMemory *memory);
-
-/* Puts the allocator and a pool of it first in an allocation query that downstream has answered,
- * unless the frames are to be in some special memory. */
-void ccr_pinned_offer (GstAllocator *allocator, GstQuery *query);
-
-/* Takes a kind of meta out of an allocation query. */
-void ccr_query_remove_meta (GstQuery *query, GType api);

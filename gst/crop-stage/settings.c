@@ -1,62 +1,11 @@
 #include "gst/crop-stage/settings.h"
 
-#include <float.h>
 #include <string.h>
 
 #include "gst/crop-stage/parse.h"
 #include "ops/onnx/onnx.h"
 
 #define MAX_KERNEL_SIDE 63
-
-#define REFUSE(error, ...) ccr_fail (error, CCR_ERROR_INVALID, __VA_ARGS__)
-
-static gboolean
-is_set (const char *text)
-{
-  return text != NULL && *text != '\0';
-}
-
-static GArray *
-parse_property (const char *name, const char *text, guint *columns, GError **error)
-{
-  GArray *numbers = ccr_parse_rows (text, columns, error);
-
-  if (numbers == NULL)
-    g_prefix_error (error, "%s: ", name);
-  return numbers;
-}
-
-static GArray *
-parse_finite (const char *name, const char *text, guint *columns, GError **error)
-{
-  g_autoptr (GArray) numbers = parse_property (name, text, columns, error);
-
-  for (guint i = 0; numbers != NULL && i < numbers->len; i++) {
-    if (!(fabs (g_array_index (numbers, double, i)) <= FLT_MAX / 256)) {
-      REFUSE (error, "%s: %g is out of range", name, g_array_index (numbers, double, i));
-      return NULL;
-    }
-  }
-  return g_steal_pointer (&numbers);
-}
-
-/* One number or r,g,b, into the order of `color`. */
-static gboolean
-parse_channels (const char *name, const char *text, CcrColor color, double values[3],
-                gboolean *differ, GError **error)
-{
-  guint columns;
-  g_autoptr (GArray) numbers = parse_finite (name, text, &columns, error);
-
-  if (numbers == NULL)
-    return FALSE;
-  if (numbers->len != columns || (columns != 1 && columns != 3))
-    return REFUSE (error, "%s: give one number, or three as r,g,b", name);
-  for (guint c = 0; c < 3; c++)
-    values[color == CCR_BGR ? 2 - c : c] = g_array_index (numbers, double, c % columns);
-  *differ = columns == 3;
-  return TRUE;
-}
 
 static CcrNormalize
 choose_preset (const CcrProperties *properties)
@@ -81,30 +30,30 @@ init_normalization (CcrSettings *settings, const CcrProperties *properties, GErr
   const CcrColor color = properties->color;
 
   if (properties->data_type == CCR_UINT8 && preset != CCR_NORMALIZE_NONE)
-    return REFUSE (error, "normalize=%s does not fit data-type=uint8; use a float type", nick);
+    return CCR_REFUSE (error, "normalize=%s does not fit data-type=uint8; use a float type", nick);
   if (color == CCR_GRAY && preset >= CCR_NORMALIZE_IMAGENET)
-    return REFUSE (error, "normalize=%s is for three channels; with color=gray, set mean and std",
-                   nick);
+    return CCR_REFUSE (
+        error, "normalize=%s is for three channels; with color=gray, set mean and std", nick);
 
   for (gint is_std = 0; is_std < 2; is_std++) {
     const char *name = is_std ? "std" : "mean";
     double *values = is_std ? settings->std : settings->mean;
     gboolean differ;
 
-    if (!parse_channels (name, is_std ? properties->std : properties->mean, color, values, &differ,
-                         error))
+    if (!ccr_parse_channels (name, is_std ? properties->std : properties->mean, color, values,
+                             &differ, error))
       return FALSE;
     if (differ && color == CCR_GRAY)
-      return REFUSE (error, "%s: give one number with color=gray", name);
+      return CCR_REFUSE (error, "%s: give one number with color=gray", name);
 
     for (gint c = 0; c < 3; c++) {
       if (values[c] != is_std && properties->data_type == CCR_UINT8)
-        return REFUSE (error, "%s does not fit data-type=uint8; use a float type", name);
+        return CCR_REFUSE (error, "%s does not fit data-type=uint8; use a float type", name);
       if (values[c] != is_std && preset >= CCR_NORMALIZE_SYMMETRIC)
-        return REFUSE (error, "%s: normalize=%s has its own; use normalize=unit or none", name,
-                       nick);
+        return CCR_REFUSE (error, "%s: normalize=%s has its own; use normalize=unit or none", name,
+                           nick);
       if (is_std && values[c] < 1e-20)
-        return REFUSE (error, "std: %g is not above 0", values[c]);
+        return CCR_REFUSE (error, "std: %g is not above 0", values[c]);
       if (preset >= CCR_NORMALIZE_SYMMETRIC)
         values[c] = presets[preset][is_std][color == CCR_BGR ? 2 - c : c];
       values[c] *= preset == CCR_NORMALIZE_NONE ? 1 : 255;
@@ -129,18 +78,19 @@ init_sampling (CcrSampling *sampling, const CcrProperties *properties, GError **
                              properties->width, properties->height };
   if (properties->convention != CCR_CONVENTION_AUTO)
     sampling->convention = properties->convention - 1;
-  else if (is_set (properties->conv_model) && !aligns)
+  else if (ccr_text_is_set (properties->conv_model) && !aligns)
     sampling->convention = CCR_CROP_AND_RESIZE;
 
   const char *convention = ccr_properties_nick ("convention", (gint) sampling->convention + 1);
   if (aligns && sampling->convention != CCR_CV2_RESIZE)
-    return REFUSE (error, "align samples as OpenCV's warps do, not as convention=%s; leave it auto",
-                   convention);
+    return CCR_REFUSE (error,
+                       "align samples as OpenCV's warps do, not as convention=%s; leave it auto",
+                       convention);
   if (aligns && sampling->interpolation == CCR_AREA)
-    return REFUSE (error, "interpolation=area does not go with align; use bilinear or bicubic");
+    return CCR_REFUSE (error, "interpolation=area does not go with align; use bilinear or bicubic");
   if (!ccr_convention_has (sampling->convention, sampling->interpolation))
-    return REFUSE (error, "convention=%s has no interpolation=%s; use bilinear", convention,
-                   interpolation);
+    return CCR_REFUSE (error, "convention=%s has no interpolation=%s; use bilinear", convention,
+                       interpolation);
   return TRUE;
 }
 
@@ -156,7 +106,7 @@ init_landmarks (GArray *landmarks, const CcrProperties *properties, GError **err
 
   guint columns;
   g_autoptr (GArray) numbers =
-      parse_finite ("align-template", properties->align_template, &columns, error);
+      ccr_parse_finite ("align-template", properties->align_template, &columns, error);
   if (numbers == NULL)
     return FALSE;
   for (guint i = 2; columns == 2 && i < numbers->len; i++) {
@@ -165,21 +115,23 @@ init_landmarks (GArray *landmarks, const CcrProperties *properties, GError **err
       return TRUE;
     }
   }
-  return REFUSE (error, "align-template: give arcface, or two or more different points as x,y:x,y");
+  return CCR_REFUSE (error,
+                     "align-template: give arcface, or two or more different points as x,y:x,y");
 }
 
 static CcrChain *
 parse_kernel (const CcrProperties *properties, GError **error)
 {
   guint width;
-  g_autoptr (GArray) numbers = parse_finite ("conv-kernel", properties->conv_kernel, &width, error);
+  g_autoptr (GArray) numbers =
+      ccr_parse_finite ("conv-kernel", properties->conv_kernel, &width, error);
   if (numbers == NULL)
     return NULL;
 
   const guint height = numbers->len / width;
   if (width % 2 == 0 || height % 2 == 0 || MAX (width, height) > MAX_KERNEL_SIDE) {
-    REFUSE (error, "conv-kernel is %u wide and %u high; both must be odd, and at most %d", width,
-            height, MAX_KERNEL_SIDE);
+    CCR_REFUSE (error, "conv-kernel is %u wide and %u high; both must be odd, and at most %d",
+                width, height, MAX_KERNEL_SIDE);
     return NULL;
   }
 
@@ -195,19 +147,19 @@ parse_kernel (const CcrProperties *properties, GError **error)
 static gboolean
 init_chain (CcrSettings *settings, const CcrProperties *properties, GError **error)
 {
-  const char *output = is_set (properties->conv_output) ? properties->conv_output : NULL;
+  const char *output = ccr_text_is_set (properties->conv_output) ? properties->conv_output : NULL;
 
-  settings->features = is_set (properties->conv_model);
-  if (settings->features && is_set (properties->conv_kernel))
-    return REFUSE (error, "conv-kernel and conv-model are both set; choose one");
+  settings->features = ccr_text_is_set (properties->conv_model);
+  if (settings->features && ccr_text_is_set (properties->conv_kernel))
+    return CCR_REFUSE (error, "conv-kernel and conv-model are both set; choose one");
   if (!settings->features && output != NULL)
-    return REFUSE (error, "conv-output is set, but conv-model is not");
+    return CCR_REFUSE (error, "conv-output is set, but conv-model is not");
 
   if (settings->features) {
     settings->plan.chain = ccr_onnx_read (properties->conv_model, output, error);
     if (settings->plan.chain == NULL)
       g_prefix_error (error, "conv-model: ");
-  } else if (is_set (properties->conv_kernel)) {
+  } else if (ccr_text_is_set (properties->conv_kernel)) {
     settings->plan.chain = parse_kernel (properties, error);
   } else {
     return TRUE;
@@ -218,7 +170,7 @@ init_chain (CcrSettings *settings, const CcrProperties *properties, GError **err
 static gboolean
 init_colorimetry (GstVideoColorimetry *colorimetry, const char *text, GError **error)
 {
-  if (!is_set (text))
+  if (!ccr_text_is_set (text))
     return TRUE;
   /* GStreamer takes any text, and leaves what it did not understand unknown. */
   if (gst_video_colorimetry_from_string (colorimetry, text) &&
@@ -229,10 +181,10 @@ init_colorimetry (GstVideoColorimetry *colorimetry, const char *text, GError **e
     return TRUE;
 
   g_autofree char *quoted = g_utf8_make_valid (text, (gssize) strnlen (text, 40));
-  return REFUSE (error,
-                 "colorimetry: \"%s\" is not known; use bt601, bt709, bt2020, or "
-                 "range:matrix:transfer:primaries as in caps",
-                 quoted);
+  return CCR_REFUSE (error,
+                     "colorimetry: \"%s\" is not known; use bt601, bt709, bt2020, or "
+                     "range:matrix:transfer:primaries as in caps",
+                     quoted);
 }
 
 CcrSettings *
@@ -254,8 +206,9 @@ ccr_settings_new (const CcrProperties *properties, GError **error)
     .device = { properties->cuda_device_id, properties->n_threads },
     .prefetch = properties->prefetch,
   };
-  if (!is_set (properties->tensor_id) || !g_utf8_validate (properties->tensor_id, -1, NULL)) {
-    REFUSE (error, "tensor-id must be some UTF-8 text, such as \"crops\"");
+  if (!ccr_text_is_set (properties->tensor_id) ||
+      !g_utf8_validate (properties->tensor_id, -1, NULL)) {
+    CCR_REFUSE (error, "tensor-id must be some UTF-8 text, such as \"crops\"");
     return NULL;
   }
   if (!init_normalization (settings, properties, error) ||
@@ -283,112 +236,4 @@ ccr_settings_doubt (const CcrProperties *properties, const CcrSettings *settings
       return "mean is above 1, but is subtracted from values of 0 to 1; if it is in levels, set "
              "normalize=none";
   return NULL;
-}
-
-static gboolean
-init_fill (float fill[3], const char *text, const CcrSettings *settings, GError **error)
-{
-  const CcrNormalization *normalization = &settings->plan.normalization;
-  const gboolean on_map = settings->plan.chain != NULL;
-  double values[3];
-  gboolean differ;
-
-  if (g_str_equal (text, "mean")) {
-    for (gint c = 0; c < 3; c++) {
-      fill[c] = on_map ? 0 : normalization->mean[c];
-      if (fill[c] < 0 || fill[c] > 255)
-        return REFUSE (error, "fill=mean is level %g, outside 0 to 255", fill[c]);
-    }
-    return TRUE;
-  }
-
-  if (!parse_channels ("fill", text, normalization->color, values, &differ, error))
-    return FALSE;
-  if (differ && settings->features)
-    return REFUSE (error, "fill: give one number with conv-model, whose channels are no colours");
-  for (gint c = 0; c < 3; c++) {
-    if (!on_map && (values[c] < 0 || values[c] > 255))
-      return REFUSE (error, "fill: %g is not a level from 0 to 255", values[c]);
-    fill[c] = (float) values[c];
-  }
-  if (differ && normalization->color == CCR_GRAY)
-    fill[0] = fill[1] = fill[2] =
-        CCR_LUMA_R * fill[0] + CCR_LUMA_G * fill[1] + CCR_LUMA_B * fill[2];
-  return TRUE;
-}
-
-/* A bad box among them is skipped with each frame, like any other. */
-static gboolean
-init_regions (CcrSnapshot *snapshot, const char *text, GError **error)
-{
-  snapshot->whole_frame = g_strcmp0 (text, "frame") == 0;
-  if (!is_set (text) || snapshot->whole_frame)
-    return TRUE;
-
-  guint columns;
-  g_autoptr (GArray) numbers = parse_property ("regions", text, &columns, error);
-  if (numbers == NULL)
-    return FALSE;
-  if (columns != 4)
-    return REFUSE (error, "regions: a box has %u numbers; give x,y,w,h:x,y,w,h or frame", columns);
-  snapshot->boxes = g_array_new (FALSE, FALSE, sizeof (CcrBox));
-  g_array_append_vals (snapshot->boxes, numbers->data, numbers->len / 4);
-  return TRUE;
-}
-
-static gboolean
-init_labels (CcrSelection *selection, const char *text, GError **error)
-{
-  if (!is_set (text))
-    return TRUE;
-
-  g_auto (GStrv) labels = g_strsplit (text, ",", -1);
-  selection->labels = g_hash_table_new (NULL, NULL);
-  for (gchar **label = labels; *label != NULL; label++)
-    if (is_set (g_strstrip (*label)))
-      g_hash_table_add (selection->labels, GUINT_TO_POINTER (g_quark_from_string (*label)));
-  return g_hash_table_size (selection->labels) > 0 ||
-         REFUSE (error, "labels names no label; unset it to crop every region");
-}
-
-CcrSnapshot *
-ccr_snapshot_new (const CcrProperties *properties, const CcrSettings *settings, GError **error)
-{
-  g_autoptr (CcrSnapshot) snapshot = g_atomic_rc_box_new (CcrSnapshot);
-
-  *snapshot = (CcrSnapshot){
-    .selection = { .min_confidence = properties->min_confidence,
-                   .min_width = properties->min_width,
-                   .min_height = properties->min_height,
-                   .track_interval = properties->track_interval },
-    .fit = properties->fit,
-    .edge = properties->edge,
-    .margin = properties->margin,
-  };
-  if (!init_fill (snapshot->fill, properties->fill, settings, error) ||
-      !init_regions (snapshot, properties->regions, error) ||
-      !init_labels (&snapshot->selection, properties->labels, error))
-    return NULL;
-  return g_steal_pointer (&snapshot);
-}
-
-CcrSnapshot *
-ccr_snapshot_ref (CcrSnapshot *snapshot)
-{
-  return g_atomic_rc_box_acquire (snapshot);
-}
-
-static void
-clear_snapshot (gpointer data)
-{
-  CcrSnapshot *snapshot = data;
-
-  g_clear_pointer (&snapshot->boxes, g_array_unref);
-  g_clear_pointer (&snapshot->selection.labels, g_hash_table_unref);
-}
-
-void
-ccr_snapshot_unref (CcrSnapshot *snapshot)
-{
-  g_atomic_rc_box_release_full (snapshot, clear_snapshot);
 }

@@ -5,6 +5,7 @@ regions_sources = files(
   'region.c',
   'rescale.c',
   'roi.c',
+  'select.c',
   'timeline.c',
   'twins.c',
 )

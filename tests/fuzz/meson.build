@@ -1,12 +1,9 @@
-# CC=clang meson setup build-fuzz -Dfuzz=true -Db_sanitize=address,undefined -Db_lundef=false \
-#   -Dc_args='-fsanitize=fuzzer-no-link -fno-sanitize-recover=all'
-# ninja -C build-fuzz fuzzers
-# mkdir corpus && build-fuzz/tests/fuzz/fuzz-detections -max_total_time=600 corpus tests/fuzz/seeds/detections
+# docs/architecture.md says how to build and run these.
 if not get_option('fuzz')
   subdir_done()
 endif
 if not ' '.join(get_option('c_args')).contains('fuzzer-no-link')
-  error('fuzz=true needs clang and -Dc_args=-fsanitize=fuzzer-no-link; see tests/fuzz/meson.build')
+  error('fuzz=true needs clang and -Dc_args=-fsanitize=fuzzer-no-link; see docs/architecture.md')
 endif
 
 harnesses = {
@@ -16,7 +13,7 @@ harnesses = {
     '../../gst/crop-stage/parse.c',
     '../../gst/crop-stage/properties.c',
     '../../gst/crop-stage/settings.c',
-    '../../gst/regions/select.c',
+    '../../gst/crop-stage/snapshot.c',
   ),
 }
 fuzzers = []

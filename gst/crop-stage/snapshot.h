@@ -1,0 +1,22 @@
+/* The properties that may change while playing, checked and parsed, as one frame sees them. */
+#pragma once
+
+#include "gst/crop-stage/settings.h"
+#include "gst/regions/select.h"
+
+/* Immutable, so any thread may hold a reference. */
+typedef struct {
+  GArray *boxes; /* of CcrBox, to crop instead of the buffer's regions; or NULL */
+  gboolean whole_frame;
+  CcrSelection selection;
+  CcrFit fit;
+  CcrEdge edge;
+  double margin;
+  float fill[3];
+} CcrSnapshot;
+
+CcrSnapshot *ccr_snapshot_new (const CcrProperties *properties, const CcrSettings *settings,
+                               GError **error);
+CcrSnapshot *ccr_snapshot_ref (CcrSnapshot *snapshot);
+void ccr_snapshot_unref (CcrSnapshot *snapshot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CcrSnapshot, ccr_snapshot_unref)
