@@ -1,22 +1,5 @@
-/* How the element makes crops and attaches them. Not installed.
- *
- * The meta's structure has one field for each tensor-id: a structure, for any binding to read, of
- *
- *   count                      guint
- *   channels, height, width    guint, of one crop
- *   data-type, layout, color   strings, as the properties spell them
- *   features                   gboolean
- *   mean, std                  GBytes: three float64 each, in levels
- *   frame-width, frame-height  guint
- *   crops                      GstCrops, for C
- *
- * and, unless the count is 0,
- *
- *   batch                      guint: the tensor's rows, padding included
- *   tensor                     GstBuffer
- *   rows                       GBytes: 128 for each crop, in the machine's byte order: int64 region
- *                              and track, then float64 confidence, box[4] and transform[9]
- *   labels                     GStrv, if any crop has one; "" for those that have none */
+/* How the element makes crops and attaches them. Not installed. The meta's fields are public, and
+ * docs/c-and-python.md lists them. */
 #pragma once
 
 #include "gst/crops/crops.h"

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "gst/crops/nicks.h"
+
 typedef struct {
   gint64 region, track;
   gdouble confidence, box[4], transform[9];
@@ -96,10 +98,8 @@ describe_rows (GstStructure *fields, GstCrops *crops, guint count)
 static GstStructure *
 describe (GstCrops *crops)
 {
-  static const char *const types[] = { "float32", "float16", "uint8" };
-  static const char *const layouts[] = { "nchw", "nhwc" };
-  static const char *const colors[] = { "rgb", "bgr", "gray" };
   const GstCropsInfo *info = gst_crops_get_info (crops);
+  const CcrNicks nicks = ccr_crops_nicks (info);
   /* clang-format off */
   GstStructure *fields = gst_structure_new ("crops",
       "crops", GST_TYPE_CROPS, crops,
@@ -107,9 +107,9 @@ describe (GstCrops *crops)
       "channels", G_TYPE_UINT, info->channels,
       "height", G_TYPE_UINT, info->height,
       "width", G_TYPE_UINT, info->width,
-      "data-type", G_TYPE_STRING, types[info->data_type],
-      "layout", G_TYPE_STRING, layouts[info->layout],
-      "color", G_TYPE_STRING, colors[info->color],
+      "data-type", G_TYPE_STRING, nicks.data_type,
+      "layout", G_TYPE_STRING, nicks.layout,
+      "color", G_TYPE_STRING, nicks.color,
       "features", G_TYPE_BOOLEAN, info->features,
       "frame-width", G_TYPE_UINT, info->frame_width,
       "frame-height", G_TYPE_UINT, info->frame_height, NULL);

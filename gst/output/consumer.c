@@ -54,7 +54,7 @@ ccr_host_crops_read (GstElement *element, GstBuffer *buffer, const char *tensor_
   GstMapInfo map = GST_MAP_INFO_INIT;
   if (memory != NULL && !gst_memory_map (memory, &map, GST_MAP_READ)) {
     GST_ELEMENT_ERROR (element, RESOURCE, READ,
-                       ("The crops could not be downloaded; GST_DEBUG=2 says why"), (NULL));
+                       ("The crops could not be downloaded; the log says why"), (NULL));
     return NULL;
   }
 

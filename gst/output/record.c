@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "gst/crops/nicks.h"
+
 #define FORMAT_VERSION 1
 
 GString *
@@ -73,9 +75,7 @@ append_numbers (GString *json, const double *values, guint count)
 GString *
 ccr_record_info (const GstCropsInfo *info)
 {
-  static const char *const types[] = { "float32", "float16", "uint8" };
-  static const char *const layouts[] = { "nchw", "nhwc" };
-  static const char *const colors[] = { "rgb", "bgr", "gray" };
+  const CcrNicks nicks = ccr_crops_nicks (info);
 
   GString *json = g_string_new (NULL);
   g_string_append_printf (json, "{\n  \"format\": \"%s\",\n  \"version\": %d,\n  \"tensor_id\": ",
@@ -84,7 +84,7 @@ ccr_record_info (const GstCropsInfo *info)
   g_string_append_printf (json,
                           ",\n  \"data_type\": \"%s\",\n  \"layout\": \"%s\",\n  \"color\": \"%s\""
                           ",\n  \"features\": %s,\n  \"mean\": ",
-                          types[info->data_type], layouts[info->layout], colors[info->color],
+                          nicks.data_type, nicks.layout, nicks.color,
                           info->features ? "true" : "false");
   append_numbers (json, info->mean, 3);
   g_string_append (json, ",\n  \"std\": ");

@@ -1,7 +1,7 @@
 /* What a DLPack loan on the device asks of libgstcrops, seen without a GPU. */
 #include <string.h>
 
-#include "gst/python/dlpack.h"
+#include "gst/crops/dlpack.h"
 
 struct _GstCrops {
   GstCropsInfo info;

@@ -5,7 +5,7 @@ foreach name : ['backend-test-cropmosaic', 'backend-test-cropsink', 'backend-tes
 endforeach
 
 # It has a GstCrops of its own, so it does not link libgstcrops.
-executable('test-loan', 'loan.c', '../../gst/python/dlpack.c', '../../ops/error.c',
+executable('test-loan', 'loan.c', '../../gst/crops/dlpack.c', '../../ops/error.c',
   include_directories: root_inc,
   dependencies: gst_dep,
 )

@@ -1,4 +1,4 @@
-#include "gst/python/dlpack.h"
+#include "gst/crops/dlpack.h"
 
 #include "ops/error.h"
 
@@ -124,7 +124,7 @@ ccr_loan_host (GstCrops *crops, GError **error)
   GstMemory *memory = gst_crops_get_memory (crops);
   GstMapInfo map = GST_MAP_INFO_INIT;
   if (memory != NULL && !gst_memory_map (memory, &map, GST_MAP_READ)) {
-    ccr_fail (error, CCR_ERROR_DEVICE, "the crops could not be downloaded; GST_DEBUG=2 says why");
+    ccr_fail (error, CCR_ERROR_DEVICE, "the crops could not be downloaded; the log says why");
     return NULL;
   }
   CcrLoan *loan = new_loan (crops, map.data, DEVICE_CPU, 0);
