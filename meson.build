@@ -6,7 +6,6 @@ project('cudacropresize', 'c',
 )
 
 cc = meson.get_compiler('c')
-fs = import('fs')
 root_inc = include_directories('.')
 
 # Taps follow libraries that settle ties in float64, so no product may fuse with a sum unasked.
@@ -27,16 +26,13 @@ gst_analytics_dep = dependency('gstreamer-analytics-1.0', version: '>= 1.24', re
 config = configuration_data()
 config.set_quoted('PACKAGE', meson.project_name())
 config.set_quoted('VERSION', meson.project_version())
-config.set('HAVE_GST_ANALYTICS', gst_analytics_dep.found())
 
 subdir('cuda')
 subdir('ops')
 subdir('gst')
 if gst_check_dep.found() and gst_app_dep.found()
   subdir('tests')
-  if fs.exists('pipelines/meson.build')
-    subdir('pipelines')
-  endif
+  subdir('pipelines')
 endif
 
 configure_file(output: 'config.h', configuration: config)

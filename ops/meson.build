@@ -1,11 +1,8 @@
 # Each folder adds static libraries, which libgstcrops links whole.
 ops_libs = []
 ops_deps = [glib_dep, m_dep, dependency('threads')]
-foreach folder : ['cpu', 'onnx']
-  if fs.exists(folder / 'meson.build')
-    subdir(folder)
-  endif
-endforeach
+subdir('cpu')
+subdir('onnx')
 
 ops_sources = files(
   'align.c',

@@ -7,8 +7,11 @@ if get_option('b_sanitize').contains('address')
   test_deps += declare_dependency(sources: files('lsan.c'))
 endif
 subdir('support')
-foreach folder : ['unit', 'element', 'regions', 'output', 'onnx', 'endurance', 'interface', 'fuzz', 'bench']
-  if fs.exists(folder / 'meson.build')
-    subdir(folder)
-  endif
-endforeach
+subdir('unit')
+subdir('element')
+subdir('regions')
+subdir('output')
+subdir('endurance')
+subdir('interface')
+subdir('fuzz')
+subdir('bench')

@@ -1,11 +1,5 @@
-register = ''
-foreach element : ['cudacropresize', 'roiattach', 'roimerge', 'cropsink', 'cropmosaic', 'cropsplit']
-  if fs.exists(element + '.c')
-    plugin_sources += files(element + '.c')
-    register += ' && GST_ELEMENT_REGISTER (@0@, plugin)'.format(element)
-  endif
-endforeach
-config.set('CCR_REGISTER_ELEMENTS', register)
+plugin_sources += files('cropmosaic.c', 'cropsink.c', 'cropsplit.c', 'cudacropresize.c',
+  'roiattach.c', 'roimerge.c')
 
 plugin = shared_library('gstcudacropresize', 'plugin.c', plugin_sources,
   dependencies: plugin_deps,
