@@ -2,8 +2,9 @@
  *
  *   gst-launch-1.0 filesrc location=clip.mp4 ! decodebin ! tee name=t \
  *     t. ! queue ! merge.video \
- *     t. ! queue ! videoconvertscale ! video/x-raw,width=416,height=416 ! DETECTOR ! merge.regions
- * \ roimerge name=merge ! cudacropresize ! cropsink location=out
+ *     t. ! queue ! videoconvertscale ! video/x-raw,width=416,height=416 \
+ *        ! DETECTOR ! merge.regions \
+ *     roimerge name=merge ! cudacropresize ! cropsink location=out
  *
  * Not a GstAggregator, which negotiates and allocates for itself and gives up on a pad only in a
  * live pipeline. Here the video's caps, allocation and context queries pass straight through. */
