@@ -35,10 +35,8 @@ start_device (CcrDevice *device, GError **error)
     if (!ccr_cuda_check (cudaStreamCreateWithFlags (&device->streams[i], cudaStreamNonBlocking),
                          "make a stream", error))
       return FALSE;
-  return ccr_cuda_check (cudaDeviceGetAttribute (&device->multiprocessors,
-                                                 cudaDevAttrMultiProcessorCount, device->id),
-                         "describe the GPU", error) &&
-         ccr_cuda_check (ccr_load_kernels (), "load the kernels that -Dcuda-archs chose", error);
+  return ccr_cuda_check (ccr_load_kernels (device->id, &device->gpu),
+                         "load the kernels that -Dcuda-archs chose", error);
 }
 
 static CcrDevice *

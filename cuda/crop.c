@@ -46,6 +46,30 @@ find_packing (const CcrFrame *frame)
   return CCR_SCATTERED;
 }
 
+/* The level that a converted pixel of 1 stands for. Where nothing needs clipping, a power of two
+ * keeps whole levels whole. */
+static float
+unit_levels (const CcrFrame *frame)
+{
+  return frame->clips ? 255 : 256;
+}
+
+static void
+describe_levels (CcrLevels *levels, const CcrCropJob *job)
+{
+  levels->gray = job->normalization.color == CCR_GRAY;
+  for (gint c = 0; c < 3; c++) {
+    const gint from = levels->gray ? 0 : c;
+    const float mean = job->normalization.mean[from], std = job->normalization.std[from];
+
+    levels->gain[c] = unit_levels (job->frame) / std;
+    levels->scaled_fill[c] = job->fill[from] / std;
+    levels->normalized_fill[c] = (job->fill[from] - mean) / std;
+    levels->least[c] = -mean / std;
+    levels->most[c] = (255 - mean) / std;
+  }
+}
+
 static gboolean
 describe_pixels (CcrPixels *pixels, const CcrFrame *frame, CcrColor color, GError **error)
 {
@@ -57,19 +81,19 @@ describe_pixels (CcrPixels *pixels, const CcrFrame *frame, CcrColor color, GErro
     .y_shift = components[1].y_shift,
     .width = frame->width,
     .height = frame->height,
+    .n_planes = frame->n_planes,
     .packing = find_packing (frame),
     .sample_bytes = frame->sample_bytes,
     .sample_mask = frame->sample_mask,
     .sample_shift = 24 - g_bit_storage (frame->sample_mask),
-    /* Where nothing needs clipping, a power of two keeps whole levels whole. */
-    .unit = frame->clips ? 255 : 256,
+
   };
   if (pixels->packing <= CCR_SEMIPLANAR_16 && components[2].offset_bytes == 0)
     order[1] = 2, order[2] = 1;
   else if (pixels->packing == CCR_PACKED_24 && components[2].offset_bytes == 0)
     order[0] = 2, order[2] = 0;
 
-  const double gain = ldexp (1.0, 149 - (gint) pixels->sample_shift) / pixels->unit;
+  const double gain = ldexp (1.0, 149 - (gint) pixels->sample_shift) / unit_levels (frame);
   for (gint c = 0; c < 3; c++) {
     const CcrComponent *component = &components[order[c]];
     const CcrPlane *plane = &frame->planes[component->plane];
@@ -88,7 +112,7 @@ describe_pixels (CcrPixels *pixels, const CcrFrame *frame, CcrColor color, GErro
     pixels->step_bytes[MIN (c, 1)] = component->step_bytes;
     for (gint k = 0; k < 3; k++)
       pixels->matrix[c][k] = (float) (row[order[k]] * gain);
-    pixels->matrix[c][3] = row[3] / pixels->unit;
+    pixels->matrix[c][3] = row[3] / unit_levels (frame);
   }
   return TRUE;
 }
@@ -101,35 +125,44 @@ describe (CcrCropLaunch *launch, CcrDevice *device, const CcrCropJob *job, GErro
   *launch = (CcrCropLaunch){ .args = { .map = job->map, .out = job->out, .count = job->count },
                              .windows = job->windows,
                              .scratch = job->scratch,
-                             .multiprocessors = device->multiprocessors,
+                             .gpu = device->gpu,
                              .stream = device->streams[CCR_WORK_STREAM] };
-  args->levels.gray = job->normalization.color == CCR_GRAY;
-  for (gint c = 0; c < 3; c++) {
-    const gint from = args->levels.gray ? 0 : c;
+  for (gint c = 0; c < 3; c++)
+    args->map_fill[c] = job->fill[job->out.channels == 3 ? c : 0];
+  if (job->frame == NULL)
+    return TRUE;
+  describe_levels (&args->levels, job);
+  return describe_pixels (&args->pixels, job->frame, job->normalization.color, error);
+}
 
-    args->levels.fill[c] = job->fill[job->out.channels == 3 ? c : 0];
-    args->levels.mean[c] = job->normalization.mean[from];
-    args->levels.inverse_std[c] = job->frame ? 1 / job->normalization.std[from] : 1;
-  }
-  return job->frame == NULL ||
-         describe_pixels (&args->pixels, job->frame, job->normalization.color, error);
+/* As ccr_axis_max_taps(), but exact for the triangle, whose two ends weigh nothing. */
+static gint
+count_taps (const CcrWindow *window, gint a)
+{
+  if (window->filter != CCR_FILTER_PIL_LINEAR)
+    return ccr_axis_max_taps (window, a);
+  return MAX (ccr_fixed_floor (2 * window->axes[a].step - 1) + 1, 2);
 }
 
 typedef cudaError_t (*Launcher) (const CcrCropLaunch *launch);
 
 static Launcher
-choose_launcher (const CcrCropJob *job)
+choose_launcher (const CcrCropJob *job, const CcrCropLaunch *launch)
 {
   if (job->frame == NULL)
-    return ccr_launch_crop_map;
+    return ccr_suits_crop_planes (launch) ? ccr_launch_crop_planes : ccr_launch_crop_map;
   if (job->windows[0].mapping != CCR_UPRIGHT)
     return ccr_launch_crop_warped;
   if (job->windows[0].filter == CCR_FILTER_PIL_CUBIC)
     return ccr_launch_crop_pil_cubic;
+
+  gint taps = 0;
   for (gint i = 0; i < job->count; i++)
-    if (ccr_axis_max_taps (&job->windows[i], 0) > 2 || ccr_axis_max_taps (&job->windows[i], 1) > 2)
-      return ccr_launch_crop_filtered;
-  return ccr_launch_crop_pairs;
+    for (gint a = 0; a < 2; a++)
+      taps = MAX (taps, count_taps (&job->windows[i], a));
+  return taps <= 2   ? ccr_launch_crop_two_taps
+         : taps <= 4 ? ccr_launch_crop_four_taps
+                     : ccr_launch_crop_filtered;
 }
 
 /* One launch, unless the batch is more than a grid holds. */
@@ -153,7 +186,7 @@ launch_all (CcrDevice *device, const CcrCropJob *job, const CcrLayerArgs *layer,
 
     part.windows += window;
     if (!ccr_cuda_check (layer ? ccr_launch_crop_sampled (&part, layer)
-                               : choose_launcher (job) (&part),
+                               : choose_launcher (job, &part) (&part),
                          "crop", error))
       return FALSE;
   }

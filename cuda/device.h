@@ -3,12 +3,13 @@
 
 #include <cuda_runtime_api.h>
 
+#include "cuda/kernels/launch.h"
 #include "ops/backend.h"
 
 struct CcrDevice {
   gint id;
   gpointer context; /* the primary one */
-  gint multiprocessors;
+  CcrGpu gpu;
   cudaStream_t streams[2]; /* by CcrStreamRole */
   gpointer cudnn;          /* made on first need */
 };

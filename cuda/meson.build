@@ -40,8 +40,8 @@ if cuda_found
   endif
 
   cuda_sources = files('backend.c', 'crop.c', 'driver.c')
-  foreach name : ['crop-filtered', 'crop-map', 'crop-pairs', 'crop-sampled', 'crop-warped',
-                  'elementwise', 'gather']
+  foreach name : ['crop-filtered', 'crop-map', 'crop-planes', 'crop-sampled', 'crop-upright', 'crop-warped',
+                  'elementwise', 'gather', 'load']
     cuda_sources += custom_target(name, input: 'kernels' / name + '.cu', output: name + '.o',
       depfile: name + '.d', command: nvcc_command)
   endforeach

@@ -69,9 +69,10 @@ find_hull (const Matrix *matrix, CcrBox *hull)
   for (gint corner = 0; corner < 4; corner++) {
     const double u = corner & 1, v = corner >= 2;
     const double w = matrix->m[2][0] * u + matrix->m[2][1] * v + matrix->m[2][2];
+    const double scale = w == 1 ? 1 : 1 / w;
 
     for (gint a = 0; a < 2; a++) {
-      const double at = (matrix->m[a][0] * u + matrix->m[a][1] * v + matrix->m[a][2]) / w;
+      const double at = (matrix->m[a][0] * u + matrix->m[a][1] * v + matrix->m[a][2]) * scale;
       if (!(w > 1e-6 && fabs (at) <= 2 * CCR_MAX_BOX_SIDE))
         return FALSE;
       lo[a] = MIN (lo[a], at);
@@ -193,7 +194,7 @@ init_warp (CcrWindow *window, const CcrGeometry *geometry, const CcrSource *sour
       window->affine[i / 3][i % 3] = ccr_to_fixed (to_source.m[i / 3][i % 3]);
 }
 
-gboolean
+__attribute__ ((flatten)) gboolean
 ccr_place_aligned (const CcrGeometry *geometry, const CcrSource *source, const CcrOutline *outline,
                    CcrWindow *window, CcrPlacement *placement)
 {

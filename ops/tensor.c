@@ -183,12 +183,6 @@ ccr_tensor_unref (CcrTensor *tensor)
   g_atomic_rc_box_release_full (tensor, clear_tensor);
 }
 
-CcrContext *
-ccr_tensor_context (const CcrTensor *tensor)
-{
-  return tensor->root->context;
-}
-
 const CcrShape *
 ccr_tensor_shape (const CcrTensor *tensor)
 {

@@ -1,4 +1,4 @@
-/* Upright crops with any number of taps: antialiased, area, bicubic and RoI align.
+/* Upright crops with any number of taps, as when a large box is antialiased.
  * A block makes ROWS rows of one crop, and a thread one column of them. */
 #include "cuda/kernels/output.cuh"
 
@@ -37,7 +37,7 @@ store_strip (const CcrCropArgs &args, const Strip &strip, const Pixel (&sums)[RO
 #pragma unroll
     for (int r = 0; r < ROWS; r++)
       if (r < strip.rows)
-        store_pixel (args, crop, strip.x, strip.y + r, sums[r]);
+        store_pixel (args, crop, (strip.y + r) * args.out.width + strip.x, sums[r]);
   });
 }
 
@@ -80,7 +80,7 @@ filter_rows (const CcrCropArgs &args, const CcrTaps *down, int any_row, const Qu
 
 /* Along y first, into shared memory, then along x. */
 static __global__ void
-__launch_bounds__ (MAX_THREADS, 3) crop_filtered (const __grid_constant__ Batch<> batch)
+__launch_bounds__ (MAX_THREADS, 2) crop_filtered (const __grid_constant__ Batch<> batch)
 {
   __shared__ CcrTaps down[ROWS];
   __shared__ alignas (16) float lines[ROWS][3][PITCH];
@@ -89,10 +89,12 @@ __launch_bounds__ (MAX_THREADS, 3) crop_filtered (const __grid_constant__ Batch<
   if (zeroed_padding (args))
     return;
 
-  const CcrWindow window = batch.window (blockIdx.z);
+  await_earlier_kernels ();
+  const CcrWindow &window = batch.window (blockIdx.z);
   const Strip strip = open_strip (args, window, down);
   const int first = blockIdx.x * blockDim.x;
   const CcrSpan span = ccr_axis_span (&window, 0, first, first + blockDim.x - 1, args.pixels.width);
+  /* A tap without weight still reads a row, and only those that crops need were uploaded. */
   const int any_row = ccr_axis_span (&window, 1, 0, 0, args.pixels.height).first;
   Pixel sums[ROWS] = {};
 
@@ -140,7 +142,8 @@ filter_columns (const CcrCropArgs &args, const CcrTaps &across, int y)
   sum = above_fill (args, sum, inside);
 #pragma unroll
   for (int c = 0; c < 3; c++)
-    sum.c[c] = clipped_level (args.levels, c, sum.c[c]) - args.levels.fill[c];
+    sum.c[c] = clip (args.levels, c, sum.c[c] + args.levels.normalized_fill[c]) -
+               args.levels.normalized_fill[c];
   return sum;
 }
 
@@ -155,7 +158,8 @@ __launch_bounds__ (MAX_THREADS) crop_pil_cubic (const __grid_constant__ Batch<> 
   if (zeroed_padding (args))
     return;
 
-  const CcrWindow window = batch.window (blockIdx.z);
+  await_earlier_kernels ();
+  const CcrWindow &window = batch.window (blockIdx.z);
   const Strip strip = open_strip (args, window, down);
   const CcrSpan span = ccr_axis_span (&window, 1, strip.y, strip.y + ROWS - 1, args.pixels.height);
   Pixel sums[ROWS] = {};

@@ -1,39 +1,67 @@
 /* Crops from a map. A thread finds one cell's taps once, and applies them to many channels.
  * Channels are the grid's slow axis, so that all boxes read a slice of the map while it is cached.
  */
-#include <stdlib.h>
 
 #include "cuda/kernels/output.cuh"
 
 constexpr int THREADS = 128, RUN = 8;
 
-/* Adds two by two taps of RUN channels, of which `count` exist, to their sums. */
-template <class T, bool ADJACENT>
+/* Adds two by two taps of `count` channels, at most RUN, to their sums. */
+template <class T>
 CCR_DEVICE void
-add_map_taps (const T *first, const CcrStrides &strides, int count, const Pair &x, const Pair &y,
-              float (&sums)[RUN])
+add_map_taps (const T *first, const CcrStrides &strides, int count, bool adjacent, const Pair &x,
+              const Pair &y, float (&sums)[RUN])
 {
-#pragma unroll
+#pragma unroll 2
   for (int tap = 0; tap < 4; tap++) {
-    const T *from = first + (y.index[tap / 2] * strides.row + x.index[tap % 2] * strides.column);
-    const float weight = x.weight[tap % 2] * y.weight[tap / 2];
+    const T *from = first + ((tap / 2 ? y.index[1] : y.index[0]) * strides.row +
+                             (tap % 2 ? x.index[1] : x.index[0]) * strides.column);
+    const float weight =
+        (tap % 2 ? x.weight[1] : x.weight[0]) * (tap / 2 ? y.weight[1] : y.weight[0]);
     Run<T, RUN> run;
 
-    if (ADJACENT)
+    if (adjacent) {
       run = *(const Run<T, RUN> *) from;
+    } else {
 #pragma unroll
-    for (int i = 0; i < RUN; i++) {
-      if (!ADJACENT)
-        run.values[i] = i < count ? __ldg (from + i * strides.channel) : T (0.0f);
-      sums[i] = fmaf (weight, (float) run.values[i], sums[i]);
+      for (int i = 0; i < RUN; i++, from += strides.channel)
+        run.values[i] = i < count ? *from : T (0.0f);
     }
+#pragma unroll
+    for (int i = 0; i < RUN; i++)
+      sums[i] = fmaf (weight, (float) run.values[i], sums[i]);
   }
 }
 
-/* ADJACENT: a run of channels is one aligned piece of memory. */
-template <class T, bool ADJACENT>
+/* The common case, kept lean: channels first in and out, two taps an axis, nothing outside. */
+template <class T, class Out>
+CCR_DEVICE void
+blend_planes (const T *from, int width, uint32_t plane, Out *to, uint32_t cells, int count,
+              const Pair &across, const Pair &down)
+{
+  const Pair x = as_neighbours (across, 0);
+  const T *upper = from + (down.index[0] * width + x.index[0]);
+  const T *lower = from + (down.index[1] * width + x.index[0]);
+  const float weights[4] = { x.weight[0] * down.weight[0], x.weight[1] * down.weight[0],
+                             x.weight[0] * down.weight[1], x.weight[1] * down.weight[1] };
+
+#pragma unroll 1
+  for (; count > 0; count -= RUN) {
+    float values[RUN];
+
+#pragma unroll
+    for (int i = 0; i < RUN; i++, upper += plane, lower += plane)
+      values[i] = weights[0] * (float) upper[0] + weights[1] * (float) upper[1] +
+                  weights[2] * (float) lower[0] + weights[3] * (float) lower[1];
+#pragma unroll
+    for (int i = 0; i < RUN; i++, to += cells)
+      *to = cast<Out> (values[i]);
+  }
+}
+
+template <class T>
 static __global__ void
-__launch_bounds__ (THREADS) crop_map (const __grid_constant__ Batch<> batch, int channels_each)
+__launch_bounds__ (THREADS, 8) crop_map (const __grid_constant__ Batch<> batch, int channels_each)
 {
   const CcrCropArgs &args = batch.args;
   const CcrMap &map = args.map;
@@ -42,58 +70,47 @@ __launch_bounds__ (THREADS) crop_map (const __grid_constant__ Batch<> batch, int
   const CcrStrides strides = ccr_map_strides (&map);
   const T *image = (const T *) map.data;
   CcrTaps x = ccr_taps_outside (map.width), y = x;
-  float outside = 0.0f;
 
+  await_earlier_kernels ();
   if (cell.row >= args.out.batch)
     return;
   if (cell.row < args.count) {
-    const CcrWindow window = batch.window (cell.row);
+    const CcrWindow &window = batch.window (cell.row);
 
     ccr_cell_taps (&window, cell.x, cell.y, map.width, map.height, &x, &y);
-    outside = outside_either (survey (x).outside, survey (y).outside);
     image += window.mapping == CCR_UPRIGHT ? window.image * strides.image : 0;
   }
 
-  const Pair first_x = pair_of (x, 0, 0), first_y = pair_of (y, 0, 0);
-  if (x.count <= 2 && y.count <= 2) {
-    const bool reads = first_x.outside < 1.0f && first_y.outside < 1.0f;
+  if (x.count <= 2 && y.count <= 2 && map.layout == CCR_NCHW && args.out.layout == CCR_NCHW &&
+      map.width > 1 && (end - begin) % RUN == 0) {
+    const Pair across = pair_of (x, 0, 0), down = pair_of (y, 0, 0);
+    const uint32_t cells = args.out.width * args.out.height;
 
-    for (int channel = begin; channel < end; channel += RUN) {
-      float sums[RUN] = {};
-
-      if (reads && end - channel >= RUN)
-        add_map_taps<T, ADJACENT> (image + channel * strides.channel, strides, RUN, first_x,
-                                   first_y, sums);
-      else if (reads)
-        add_map_taps<T, false> (image + channel * strides.channel, strides, end - channel, first_x,
-                                first_y, sums);
-      store_channels (args, cell, channel, end - channel, sums, outside);
-    }
-    return;
+    if (across.outside == 0.0f && down.outside == 0.0f)
+      return with_crop (args.out, cell.row, [&] (auto *crop) {
+        blend_planes (image + begin * strides.channel, map.width, strides.channel,
+                      crop + (size_t) begin * cells + cell.index, cells, end - begin, across, down);
+      });
   }
 
+  const Survey in_x = survey (x), in_y = survey (y);
+  const float outside = cell.row < args.count ? outside_either (in_x.outside, in_y.outside) : 0.0f;
+  const bool adjacent =
+      map.layout == CCR_NHWC && map.channels % RUN == 0 && (uintptr_t) map.data % 16 == 0;
+#pragma unroll 1
   for (int channel = begin; channel < end; channel += RUN) {
     float sums[RUN] = {};
 
-    for (int j = 0; j < y.count; j += 2) {
-      const Pair down = pair_of (y, j, CCR_OUTSIDE);
-      for (int i = 0; i < x.count && down.index[0] != CCR_OUTSIDE; i += 2) {
-        const Pair across = pair_of (x, i, CCR_OUTSIDE);
-        if (across.index[0] != CCR_OUTSIDE)
-          add_map_taps<T, ADJACENT> (image + channel * strides.channel, strides, end - channel,
-                                     across, down, sums);
-      }
+#pragma unroll 1
+    for (int j = in_y.begin; j < in_y.end; j += 2) {
+      const Pair down = pair_of (y, j, 0);
+#pragma unroll 1
+      for (int i = in_x.begin; i < in_x.end; i += 2)
+        add_map_taps (image + channel * strides.channel, strides, end - channel, adjacent,
+                      pair_of (x, i, 0), down, sums);
     }
     store_channels (args, cell, channel, end - channel, sums, outside);
   }
-}
-
-static auto
-kernel_for (bool half, bool adjacent)
-{
-  if (half)
-    return adjacent ? crop_map<__half, true> : crop_map<__half, false>;
-  return adjacent ? crop_map<float, true> : crop_map<float, false>;
 }
 
 cudaError_t
@@ -101,16 +118,14 @@ ccr_launch_crop_map (const CcrCropLaunch *launch)
 {
   const CcrMap &map = launch->args.map, &out = launch->args.out;
   const int blocks = (out.batch * out.height * out.width - 1) / THREADS + 1;
-  const bool adjacent =
-      map.layout == CCR_NHWC && map.channels % RUN == 0 && (uintptr_t) map.data % 16 == 0;
-  int channels_each = getenv ("TUNE_CHANNELS") ? atoi (getenv ("TUNE_CHANNELS")) : 32;
+  int channels_each = 64;
 
-  while (channels_each > RUN &&
-         (int64_t) blocks * divide_up (map.channels, channels_each) < 8 * launch->multiprocessors)
+  while (channels_each > RUN && (int64_t) blocks * divide_up (map.channels, channels_each) <
+                                    8 * launch->gpu.multiprocessors)
     channels_each /= 2;
   while (divide_up (map.channels, channels_each) > CCR_MAX_LAUNCH_ROWS)
     channels_each *= 2;
-  return launch_batch (kernel_for (map.type == CCR_FLOAT16, adjacent), *launch,
+  return launch_batch (map.type == CCR_FLOAT16 ? crop_map<__half> : crop_map<float>, *launch,
                        dim3 (blocks, divide_up (map.channels, channels_each)), THREADS, 0,
                        channels_each);
 }
@@ -118,6 +133,5 @@ ccr_launch_crop_map (const CcrCropLaunch *launch)
 cudaError_t
 load_crop_map ()
 {
-  return load (kernel_for (false, false), kernel_for (false, true), kernel_for (true, false),
-               kernel_for (true, true));
+  return load (crop_map<float>, crop_map<__half>);
 }

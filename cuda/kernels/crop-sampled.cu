@@ -18,7 +18,7 @@ taps_of_cell (const Batch<> &batch, const CcrConvShape &shape, const Cell &cell,
 {
   x = y = ccr_taps_outside (0);
   if (cell.row < batch.args.count) {
-    const CcrWindow window = batch.window (cell.row);
+    const CcrWindow &window = batch.window (cell.row);
     ccr_cell_taps (&window, cell.x, cell.y, shape.out[2], shape.out[1], &x, &y);
   }
 }
@@ -51,8 +51,7 @@ struct Patch {
       value.c[0] = luma (value.c[0], value.c[1], value.c[2]);
 #pragma unroll
     for (int c = 0; c < 3; c++)
-      value.c[c] =
-          fmaf (value.c[c], args.pixels.unit, -args.levels.mean[c]) * args.levels.inverse_std[c];
+      value.c[c] = fmaf (value.c[c], args.levels.gain[c], args.levels.least[c]);
     return value;
   }
 
@@ -121,7 +120,9 @@ __launch_bounds__ (THREADS, 4)
   CcrTaps x, y;
   float sums[EACH] = {};
 
+  let_next_kernel_start ();
   taps_of_cell (batch, shape, gathered, x, y);
+  await_earlier_kernels ();
   const Survey in_x = survey (x), in_y = survey (y);
   if (threadIdx.x < POSITIONS && position % 4 == 0)
     outside[position / 4] =
@@ -231,6 +232,7 @@ __launch_bounds__ (THREADS) sample_narrow (const __grid_constant__ Batch<> batch
   CcrTaps x, y;
   float sums[NARROW] = {};
 
+  await_earlier_kernels ();
   if (cell.row >= args.out.batch)
     return;
   taps_of_cell (batch, layer.shape, cell, x, y);

@@ -1,128 +1,109 @@
-/* Rotated and aligned crops. A block makes one tile of one crop. Where the tile's footprint in the
- * frame is small, as when faces are enlarged, it is converted once into shared memory. */
+/* Rotated and aligned crops. A block makes one tile of one crop, and a thread one column of it. */
 #include "cuda/kernels/output.cuh"
 
-constexpr int TILE = 32, THREAD_ROWS = 4;
-constexpr int FOOTPRINT_PIXELS = 2048;
+constexpr int TILE = 32, MAX_THREAD_ROWS = 4;
 
-/* Columns and rows of the frame, or beyond it, that hold every bilinear tap of an affine tile. */
-CCR_DEVICE CcrSpan
-footprint (const CcrWindow &window, int a)
+/* Whether the tile shows only the picture, and every bilinear tap on this axis is in the frame. */
+CCR_DEVICE bool
+stays_inside (const CcrWindow &window, int a, int size)
 {
-  const CcrFixed *m = window.affine[a];
-  const CcrFixed corner = m[0] * ((int) blockIdx.x * TILE - window.offset[0]) +
-                          m[1] * ((int) blockIdx.y * TILE - window.offset[1]) + m[2];
-  const CcrFixed zero = 0;
+  const int first[2] = { (int) blockIdx.x * TILE - window.offset[0],
+                         (int) blockIdx.y * TILE - window.offset[1] };
+  const CcrFixed *m = window.affine[a], corner = m[0] * first[0] + m[1] * first[1] + m[2], zero = 0;
 
-  return { ccr_fixed_floor (corner + (min (m[0], zero) + min (m[1], zero)) * (TILE - 1)),
-           ccr_fixed_floor (corner + (max (m[0], zero) + max (m[1], zero)) * (TILE - 1)) + 1 };
+  return first[a] >= 0 && corner + (min (m[0], zero) + min (m[1], zero)) * (TILE - 1) >= 0 &&
+         ccr_fixed_floor (corner + (max (m[0], zero) + max (m[1], zero)) * (TILE - 1)) < size - 1;
 }
 
-/* Leaves level - fill in staged[channel][row][column]. */
-template <int PACKING>
-CCR_DEVICE void
-stage (const CcrCropArgs &args, const Quads &quads, CcrSpan rows, float (*staged)[FOOTPRINT_PIXELS])
+CCR_DEVICE Pair
+pair_inside (CcrFixed u)
 {
-  for (int item = threadIdx.y * TILE + threadIdx.x;
-       item < (rows.last - rows.first + 1) * quads.count; item += TILE * THREAD_ROWS) {
-    const int r = quads.row_of (item), q = item - r * quads.count;
-    const Quad quad = read_quad<PACKING> (args.pixels, quads.origin + 4 * q, rows.first + r);
-    float v[3][4];
+  const float t = ccr_fixed_fraction (u);
+  return { { ccr_fixed_floor (u), ccr_fixed_floor (u) + 1 }, { 1.0f - t, t }, 0.0f };
+}
 
-#pragma unroll
-    for (int i = 0; i < 4; i++) {
-      const Pixel above = above_fill (args, { { quad.c[0][i], quad.c[1][i], quad.c[2][i] } }, 1.0f);
-#pragma unroll
-      for (int c = 0; c < 3; c++)
-        v[c][i] = above.c[c];
-    }
-#pragma unroll
-    for (int c = 0; c < 3; c++)
-      store_run (&staged[c][4 * item], v[c]);
+/* Most tiles: affine, bilinear, and with no edge to look out for. */
+template <int PACKING, class T>
+CCR_DEVICE void
+warp_inside (const CcrCropArgs &args, const CcrWindow &window, T *crop, int x, int y, int end)
+{
+  const CcrFixed steps[2] = { (int) blockDim.y * window.affine[0][1],
+                              (int) blockDim.y * window.affine[1][1] };
+  CcrFixed position[2];
+
+  ccr_warp_position (&window, x, y, position);
+#pragma unroll 2
+  for (; y < end; y += (int) blockDim.y, position[0] += steps[0], position[1] += steps[1]) {
+    Pixel sum = {};
+    float inside = 0.0f;
+
+    add_taps<PACKING> (args.pixels, pair_inside (position[0]), pair_inside (position[1]), sum,
+                       inside);
+    store_pixel<false> (args, crop, y * args.out.width + x, above_fill (args, sum, 1.0f));
   }
 }
 
-/* Calls sample (position) for each of this thread's pixels that shows the picture. */
-template <class Sample>
-CCR_DEVICE void
-fill_tile (const CcrCropArgs &args, const CcrWindow &window, Sample sample)
-{
-  const int x = blockIdx.x * TILE + threadIdx.x;
-  const int end = min ((int) (blockIdx.y + 1) * TILE, args.out.height);
-
-  if (x >= args.out.width)
-    return;
-  with_crop (args.out, blockIdx.z, [&] (auto *crop) {
-#pragma unroll 2
-    for (int y = blockIdx.y * TILE + threadIdx.y; y < end; y += THREAD_ROWS) {
-      CcrFixed position[2];
-      const bool shown = ccr_warp_position (&window, x, y, position);
-
-      store_pixel (args, crop, x, y, shown ? sample (position) : Pixel{});
-    }
-  });
-}
-
+/* `filter` is the window's; the compiler does much with knowing the common one. */
 template <int PACKING>
 CCR_DEVICE Pixel
-gather (const CcrCropArgs &args, const CcrWindow &window, const CcrFixed *position)
+warp_pixel (const CcrCropArgs &args, const CcrWindow &window, CcrFilter filter, int x, int y)
 {
   const CcrPixels &pixels = args.pixels;
-  const CcrTaps x = ccr_warp_taps (&window, (CcrFilter) window.filter, position[0], pixels.width);
-  const CcrTaps y = ccr_warp_taps (&window, (CcrFilter) window.filter, position[1], pixels.height);
-  const int nearest_x = ccr_clamp (x.first, 0, pixels.width - 1);
-  const int nearest_y = ccr_clamp (y.first, 0, pixels.height - 1);
+  CcrFixed position[2];
   Pixel sum = {};
   float inside = 0.0f;
 
+  if (!ccr_warp_position (&window, x, y, position))
+    return sum;
+
+  const CcrTaps across = ccr_warp_taps (&window, filter, position[0], pixels.width);
+  const CcrTaps down = ccr_warp_taps (&window, filter, position[1], pixels.height);
+  const int nearest_x = ccr_clamp (across.first, 0, pixels.width - 1);
+  const int nearest_y = ccr_clamp (down.first, 0, pixels.height - 1);
+  const int pairs = filter == CCR_FILTER_CUBIC ? 4 : 1;
 #pragma unroll 1
-  for (int j = 0; j < y.count; j += 2)
-#pragma unroll 1
-    for (int i = 0; i < x.count; i += 2)
-      add_taps<PACKING> (pixels, pair_of (x, i, nearest_x), pair_of (y, j, nearest_y), sum, inside);
+  for (int p = 0; p < pairs; p++)
+    add_taps<PACKING> (pixels, pair_of (across, p % 2 * 2, nearest_x),
+                       pair_of (down, p / 2 * 2, nearest_y), sum, inside);
   return above_fill (args, sum, inside);
 }
 
 static __global__ void
-__launch_bounds__ (TILE *THREAD_ROWS) crop_warped (const __grid_constant__ Batch<> batch)
+__launch_bounds__ (TILE *MAX_THREAD_ROWS, 8) crop_warped (const __grid_constant__ Batch<> batch)
 {
-  __shared__ alignas (16) float staged[3][FOOTPRINT_PIXELS];
   const CcrCropArgs &args = batch.args;
-  const CcrPixels &pixels = args.pixels;
+  const int x = blockIdx.x * TILE + threadIdx.x, first = blockIdx.y * TILE + threadIdx.y;
+  const int end = min ((int) (blockIdx.y + 1) * TILE, args.out.height);
 
+  let_next_kernel_start ();
   if (zeroed_padding (args))
     return;
+  await_earlier_kernels ();
+  if (x >= args.out.width)
+    return;
 
-  CcrWindow window = batch.window (blockIdx.z);
-  if (window.mapping == CCR_AFFINE && window.filter == CCR_FILTER_LINEAR) {
-    const CcrSpan x = footprint (window, 0), y = footprint (window, 1);
-    const Quads quads (x.first, x.last);
-    const int pitch = 4 * quads.count;
+  const CcrWindow &window = batch.window (blockIdx.z);
+  const CcrFilter filter = (CcrFilter) window.filter;
+  const bool inside =
+      window.mapping == CCR_AFFINE && filter == CCR_FILTER_LINEAR &&
+      x < window.offset[0] + window.length[0] && end <= window.offset[1] + window.length[1] &&
+      stays_inside (window, 0, args.pixels.width) && stays_inside (window, 1, args.pixels.height);
 
-    if (x.first >= 0 && y.first >= 0 && x.last < pixels.width && y.last < pixels.height &&
-        pitch * (y.last - y.first + 1) <= FOOTPRINT_PIXELS) {
-      with_quad_packing (pixels, x.last,
-                         [&] (auto packing) { stage<packing.value> (args, quads, y, staged); });
-      __syncthreads ();
-      return fill_tile (args, window, [&] (const CcrFixed *position) {
-        const float s = ccr_fixed_fraction (position[0]), t = ccr_fixed_fraction (position[1]);
-        const int at = (ccr_fixed_floor (position[1]) - y.first) * pitch +
-                       ccr_fixed_floor (position[0]) - quads.origin;
-        Pixel above;
-#pragma unroll
-        for (int c = 0; c < 3; c++) {
-          const float *upper = &staged[c][at], *lower = upper + pitch;
-          above.c[c] = (1 - s) * (1 - t) * upper[0] + s * (1 - t) * upper[1] +
-                       (1 - s) * t * lower[0] + s * t * lower[1];
-        }
-        return above;
+  with_pixel_packing (args.pixels, [&] (auto packing) {
+    constexpr int PACKING = packing.value;
+
+    if (inside)
+      return with_crop (args.out, blockIdx.z, [&] (auto *crop) {
+        warp_inside<PACKING> (args, window, crop, x, first, end);
       });
+#pragma unroll 1
+    for (int y = first; y < end; y += (int) blockDim.y) {
+      const Pixel above = filter == CCR_FILTER_LINEAR
+                              ? warp_pixel<PACKING> (args, window, CCR_FILTER_LINEAR, x, y)
+                              : warp_pixel<PACKING> (args, window, filter, x, y);
+      with_crop (args.out, blockIdx.z,
+                 [&] (auto *crop) { store_pixel (args, crop, y * args.out.width + x, above); });
     }
-  }
-  with_pixel_packing (pixels, [&] (auto packing) {
-    fill_tile (args, window, [&] (const CcrFixed *position) {
-      return gather<decltype (packing)::value> (args, window, position);
-    });
   });
 }
 
@@ -130,10 +111,11 @@ cudaError_t
 ccr_launch_crop_warped (const CcrCropLaunch *launch)
 {
   const CcrMap &out = launch->args.out;
+  const dim3 grid (divide_up (out.width, TILE), divide_up (out.height, TILE), out.batch);
+  /* Fewer threads set up less, once there are blocks enough to fill the GPU. */
+  const bool plenty = (int64_t) grid.x * grid.y * grid.z > 32 * launch->gpu.multiprocessors;
 
-  return launch_batch (crop_warped, *launch,
-                       dim3 (divide_up (out.width, TILE), divide_up (out.height, TILE), out.batch),
-                       dim3 (TILE, THREAD_ROWS), 0);
+  return launch_batch (crop_warped, *launch, grid, dim3 (TILE, plenty ? 2 : MAX_THREAD_ROWS), 0);
 }
 
 cudaError_t

@@ -114,12 +114,8 @@ ccr_launch_epilogue (const CcrConvShape *shape, const CcrConvJob *job, cudaStrea
 }
 
 cudaError_t
-ccr_load_kernels (void)
+load_elementwise ()
 {
-  for (auto part : { load_crop_pairs, load_crop_filtered, load_crop_warped, load_crop_map,
-                     load_crop_sampled, load_gather })
-    if (cudaError_t result = part ())
-      return result;
   return load (pad<float>, pad<__half>, epilogue<float, 1>, epilogue<float, 4>, epilogue<__half, 1>,
                epilogue<__half, 8>);
 }

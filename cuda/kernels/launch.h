@@ -32,17 +32,20 @@ typedef struct {
   const uint8_t *data[3]; /* each component's first sample; in memory order where that matters */
   uint32_t stride_bytes[2], step_bytes[2]; /* of the first component, and of the other two */
   uint32_t x_shift, y_shift;               /* of the other two */
-  int32_t width, height;
+  int32_t width, height, n_planes;
   int32_t packing; /* CcrPacking */
   uint32_t sample_bytes, sample_mask, sample_shift;
   uint32_t offset_bytes[3]; /* in a packed pixel */
-  float matrix[3][4];       /* to the crop's channels, in units */
-  float unit;               /* in levels */
+  float matrix[3][4];       /* to the crop's channels, 0..1 */
+
 } CcrPixels;
 
 /* From a resampled pixel to the crop's value. */
 typedef struct {
-  float fill[3], mean[3], inverse_std[3];
+  float gain[3];            /* from a converted pixel to level / std */
+  float scaled_fill[3];     /* fill / std */
+  float normalized_fill[3]; /* (fill - mean) / std */
+  float least[3], most[3];  /* levels 0 and 255, normalised */
   int32_t gray;
 } CcrLevels;
 
@@ -50,16 +53,23 @@ typedef struct {
   CcrPixels pixels; /* or */
   CcrMap map;
   CcrLevels levels;
+  float map_fill[3];
   CcrMap out;
   int32_t count;
 
 } CcrCropArgs;
 
 typedef struct {
+  int multiprocessors;
+  int shared_bytes;  /* the most that a block may ask for */
+  bool starts_early; /* a kernel, before the one ahead has ended */
+} CcrGpu;
+
+typedef struct {
   CcrCropArgs args;
   const CcrWindow *windows; /* on the host */
   CcrWindow *scratch;       /* room for them at the device */
-  int32_t multiprocessors;
+  CcrGpu gpu;
   cudaStream_t stream;
 } CcrCropLaunch;
 
@@ -70,16 +80,21 @@ typedef struct {
   CcrActivation activation;
 } CcrLayerArgs;
 
-/* Loads every kernel, so that no frame waits for that. */
-cudaError_t ccr_load_kernels (void);
+/* Describes the current GPU and loads every kernel, so that no frame waits for that. */
+cudaError_t ccr_load_kernels (int device_id, CcrGpu *gpu);
 
-/* From a frame: upright with two taps an axis, upright with more, Pillow's bicubic, and warped. */
-cudaError_t ccr_launch_crop_pairs (const CcrCropLaunch *launch);
+/* From a frame: upright with two, four or any taps an axis, Pillow's bicubic, and warped. */
+cudaError_t ccr_launch_crop_two_taps (const CcrCropLaunch *launch);
+cudaError_t ccr_launch_crop_four_taps (const CcrCropLaunch *launch);
 cudaError_t ccr_launch_crop_filtered (const CcrCropLaunch *launch);
 cudaError_t ccr_launch_crop_pil_cubic (const CcrCropLaunch *launch);
 cudaError_t ccr_launch_crop_warped (const CcrCropLaunch *launch);
 
+/* From a map: any, and those for which one whole channel at a time is faster. */
 cudaError_t ccr_launch_crop_map (const CcrCropLaunch *launch);
+cudaError_t ccr_launch_crop_planes (const CcrCropLaunch *launch);
+bool ccr_suits_crop_planes (const CcrCropLaunch *launch);
+
 cudaError_t ccr_launch_crop_sampled (const CcrCropLaunch *launch, const CcrLayerArgs *layer);
 
 cudaError_t ccr_launch_gather (const CcrGatherJob *job, cudaStream_t stream);

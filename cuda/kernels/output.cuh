@@ -49,9 +49,9 @@ store_run (T *to, const float (&values)[N])
 /* Calls body (pointer) with one crop's first value, in its own type. */
 template <class Body>
 CCR_DEVICE void
-with_crop (const CcrMap &out, int row, Body body)
+with_crop (const CcrMap &out, uint32_t row, Body body)
 {
-  const size_t first = row * ccr_map_strides (&out).image;
+  const size_t first = (size_t) row * out.channels * (uint32_t) (out.height * out.width);
 
   if (out.type == CCR_FLOAT16)
     body ((__half *) out.data + first);
@@ -61,21 +61,22 @@ with_crop (const CcrMap &out, int row, Body body)
     body ((uint8_t *) out.data + first);
 }
 
-/* Clips, normalises and stores a result of above_fill(). */
-template <class T>
+/* Clips and stores a result of above_fill(). Cells count along the crop's rows. */
+template <bool CLIPS = true, class T>
 CCR_DEVICE void
-store_pixel (const CcrCropArgs &args, T *crop, int x, int y, const Pixel &above)
+store_pixel (const CcrCropArgs &args, T *crop, uint32_t cell, const Pixel &above)
 {
   const CcrLevels &levels = args.levels;
   const bool planar = args.out.layout == CCR_NCHW || levels.gray;
-  const uint32_t cell = y * args.out.width + x,
-                 step = planar ? args.out.width * args.out.height : 1;
+  const uint32_t step = planar ? args.out.width * args.out.height : 1;
 
 #pragma unroll
-  for (int c = 0; c < 3; c++)
+  for (int c = 0; c < 3; c++) {
+    const float normalized = above.c[c] + levels.normalized_fill[c];
+    const T value = cast<T> (CLIPS ? clip (levels, c, normalized) : normalized);
     if (c == 0 || !levels.gray)
-      crop[(planar ? cell : 3 * cell) + c * step] = cast<T> (
-          (clipped_level (levels, c, above.c[c]) - levels.mean[c]) * levels.inverse_std[c]);
+      crop[cell * (planar ? 1 : 3) + c * step] = value;
+  }
 }
 
 /* In a grid whose z is the batch's row: the blocks of a padding row zero it, and are done. */
@@ -85,6 +86,7 @@ zeroed_padding (const CcrCropArgs &args)
   if ((int) blockIdx.z < args.count)
     return false;
 
+  await_earlier_kernels ();
   const uint32_t threads = blockDim.x * blockDim.y;
   const uint32_t count = args.out.channels * args.out.height * args.out.width;
   with_crop (args.out, blockIdx.z, [&] (auto *crop) {
@@ -119,7 +121,7 @@ store_channels (const CcrCropArgs &args, const Cell &cell, int channel, int coun
   if (outside != 0.0f) {
 #pragma unroll
     for (int i = 0; i < N; i++)
-      sums[i] = fmaf (outside, args.levels.fill[min (channel + i, 2)], sums[i]);
+      sums[i] = fmaf (outside, args.map_fill[min (channel + i, 2)], sums[i]);
   }
   with_crop (out, cell.row, [&] (auto *crop) {
     using T = typename std::remove_reference<decltype (*crop)>::type;

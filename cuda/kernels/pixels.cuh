@@ -1,4 +1,4 @@
-/* Reads a frame's pixels as the crop's channels, clipped, in CcrPixels.unit. */
+/* Reads a frame's pixels as the crop's channels, clipped, in 0..1. */
 #pragma once
 
 #include "cuda/kernels/batch.cuh"
@@ -49,13 +49,14 @@ fetch (const uint8_t *base, uint32_t offset)
 /* One pixel. PACKING is the frame's, or CCR_SCATTERED for any. */
 template <int PACKING>
 CCR_DEVICE Pixel
-read_pixel (const CcrPixels &p, uint32_t x, uint32_t y)
+read_pixel (const CcrPixels &p, int x, int y)
 {
   if (PACKING == CCR_SEMIPLANAR_8) {
-    const uint32_t luma = fetch<uint8_t> (p.data[0], y * p.stride_bytes[0] + x);
+    const uint32_t luma = __ldg (p.data[0] + y * p.stride_bytes[0] + x);
     const uint32_t chroma =
-        fetch<uint16_t> (p.data[1], (y >> p.y_shift) * p.stride_bytes[1] + (x & ~1u));
-    return convert (p, byte_sample (luma, 0), byte_sample (chroma, 0), byte_sample (chroma, 1));
+        fetch<uint16_t> (p.data[1], (y >> p.y_shift) * p.stride_bytes[1] + (x & ~1));
+    return convert (p, __uint_as_float (luma << 16), byte_sample (chroma, 0),
+                    byte_sample (chroma, 1));
   }
 
   const uint32_t first = y * p.stride_bytes[0] + x * p.step_bytes[0];
@@ -196,7 +197,7 @@ luma (float r, float g, float b)
   return CCR_LUMA_R * r + CCR_LUMA_G * g + CCR_LUMA_B * b;
 }
 
-/* Kernels resample each level less the fill, so that a tap outside simply adds nothing. This takes
+/* Kernels resample (level - fill) / std, so that a tap outside simply adds nothing. This takes
  * a sum of pixels, whose weights came to `inside`, to that form. Gray is in the first channel. */
 CCR_DEVICE Pixel
 above_fill (const CcrCropArgs &args, Pixel sum, float inside)
@@ -205,14 +206,15 @@ above_fill (const CcrCropArgs &args, Pixel sum, float inside)
     sum.c[0] = luma (sum.c[0], sum.c[1], sum.c[2]);
 #pragma unroll
   for (int c = 0; c < 3; c++)
-    sum.c[c] = fmaf (sum.c[c], args.pixels.unit, -inside * args.levels.fill[c]);
+    sum.c[c] = fmaf (sum.c[c], args.levels.gain[c], -inside * args.levels.scaled_fill[c]);
   return sum;
 }
 
+/* Keeps a normalised value within levels 0 to 255. */
 CCR_DEVICE float
-clipped_level (const CcrLevels &levels, int c, float above)
+clip (const CcrLevels &levels, int c, float value)
 {
-  return fminf (fmaxf (above + levels.fill[c], 0.0f), 255.0f);
+  return fminf (fmaxf (value, levels.least[c]), levels.most[c]);
 }
 
 /* Adds two by two taps to a sum of pixels and to its weight. */
@@ -244,7 +246,7 @@ struct Quads {
     reciprocal = (uint32_t) __fdividef (1 << 24, count) + 2;
   }
 
-  /* Exact while item * count is below 2^22. */
+  /* Exact while item * count is below 2^22, and the row below 256. */
   __device__ __forceinline__ int row_of (int item) const
   {
     return (int) (item * reciprocal >> 24);

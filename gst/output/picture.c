@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "ops/cpu/half.h"
+#include "ops/half.h"
 
 /* The line between the tiles of a feature crop. */
 #define RULE_LEVEL 64

@@ -2,8 +2,8 @@
 #include <glib.h>
 #include <immintrin.h>
 
-#include "ops/cpu/half.h"
 #include "ops/cpu/rows.h"
+#include "ops/half.h"
 
 /* Floats of one sign are ordered as their bits are, and integers do not compete with the products
  * for the processor's units. */

@@ -2,7 +2,7 @@
 
 #include <glib.h>
 
-#include "ops/cpu/half.h"
+#include "ops/half.h"
 
 #define MAP_CHANNELS_A_READ 32
 /* The processor follows a longer row by itself. */

@@ -6,7 +6,7 @@
 #include <cpuid.h>
 #endif
 
-#include "ops/cpu/half.h"
+#include "ops/half.h"
 
 void
 ccr_pixels_init (CcrPixels *pixels, const CcrFrame *frame, CcrColor color)

@@ -1,7 +1,7 @@
 /* Writes a convolution's whole output. */
 #include "ops/cpu/convolution.h"
-#include "ops/cpu/half.h"
 #include "ops/cpu/sink.h"
+#include "ops/half.h"
 
 /* Columns that go through scratch together. */
 #define STRIP 512

@@ -1,6 +1,6 @@
 /* Each of this processor's row functions against the portable one, on the same random input. */
-#include "ops/cpu/half.h"
 #include "ops/cpu/rows.h"
+#include "ops/half.h"
 #include "tests/unit/inputs.h"
 
 #define ROUNDS 600

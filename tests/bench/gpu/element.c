@@ -136,7 +136,8 @@ check (Stage *stage)
   g_assert_true (gst_memory_map (gst_crops_get_memory (crops), &map, GST_MAP_READ));
   out.data = map.data;
   g_autoptr (Values) actual = values_read (&out), expected = crop_on_cpu (work, source);
-  assert_values (actual, expected, out.type, 3e-4);
+  /* The workload's colour matrix is rounded to three digits, and the element's is not. */
+  assert_values (actual, expected, out.type, 0.5 / imagenet.std[0]);
   gst_memory_unmap (map.memory, &map);
 }
 

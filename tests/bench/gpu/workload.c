@@ -85,7 +85,7 @@ workload_new (CcrContext *context, const char *name, const Case *what)
   work->source_bytes = what->map_channels ? sizeof (float) * channels * what->width * what->height
                                           : workload_frame (work, NULL, &frame);
   work->out_bytes = ccr_map_bytes (&work->out);
-  work->n_sources = (gint) (ROTATED_BYTES / work->source_bytes + 1);
+  work->n_sources = (gint) (ROTATED_BYTES / MAX (work->source_bytes, 1) + 1);
   work->n_outputs = (gint) MIN (ROTATED_BYTES / MAX (work->out_bytes, 1) + 1, 64);
   CHECK (cudaMalloc ((void **) &work->sources, work->n_sources * work->source_bytes));
   CHECK (cudaMalloc ((void **) &work->outputs, work->n_outputs * work->out_bytes));

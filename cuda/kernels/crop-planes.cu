@@ -1,0 +1,152 @@
+/* Many bilinear crops from a small map of many channels, as in two-stage detectors. Their short
+ * rows would fetch each cache line many times over, so a block holds one whole channel in shared
+ * memory and makes that channel of every crop. */
+#include <cuda_pipeline.h>
+
+#include "cuda/kernels/output.cuh"
+
+constexpr int THREADS = 1024;
+
+/* Samples `offset` and the next along its axis; all fill where `offset` is negative. */
+struct alignas (8) Step {
+  int offset;
+  float fraction;
+};
+
+CCR_DEVICE void
+find_steps (const Batch<> &batch, Step *steps)
+{
+  const CcrCropArgs &args = batch.args;
+  const uint32_t each = args.out.width + args.out.height;
+
+  for (uint32_t n = threadIdx.x; n < args.count * each; n += THREADS) {
+    const int i = n % each, axis = i >= args.out.width;
+    const CcrTaps taps =
+        ccr_axis_short_taps (&batch.window (n / each), axis, axis ? i - args.out.width : i,
+                             axis ? args.map.height : args.map.width);
+    const Pair found = pair_of (taps, 0, 0), pair = as_neighbours (found, 0);
+
+    steps[n] = { found.outside > 0.5f ? INT32_MIN / 2 : pair.index[0] * (axis ? args.map.width : 1),
+                 pair.weight[1] };
+  }
+}
+
+/* A thread keeps one cell, and takes every few crops. */
+template <class T, class Out>
+CCR_DEVICE void
+blend_plane (const CcrCropArgs &args, const T *plane, const Step *steps, Out *to, float fill)
+{
+  const uint32_t width = args.out.width, each = width + args.out.height;
+  const uint32_t cells = width * args.out.height, at_once = THREADS / cells;
+  const uint32_t first = threadIdx.x / cells, cell = threadIdx.x % cells;
+  const size_t crop_values = (size_t) cells * args.out.channels;
+  const Step *across = steps + first * each + cell % width;
+  const Step *down = steps + first * each + width + cell / width;
+  int row = first;
+
+  if (first >= at_once)
+    return;
+  to += first * crop_values + cell;
+#pragma unroll 4
+  for (; row < args.count; row += at_once, to += at_once * crop_values) {
+    const Step x = *across, y = *down;
+    const T *upper = plane + max (x.offset + y.offset, 0), *lower = upper + args.map.width;
+    const float top = (1.0f - x.fraction) * (float) upper[0] + x.fraction * (float) upper[1];
+    const float bottom = (1.0f - x.fraction) * (float) lower[0] + x.fraction * (float) lower[1];
+
+    *to = cast<Out> (x.offset + y.offset < 0 ? fill
+                                             : (1.0f - y.fraction) * top + y.fraction * bottom);
+    across += at_once * each;
+    down += at_once * each;
+  }
+  for (; row < args.out.batch; row += at_once, to += at_once * crop_values)
+    *to = cast<Out> (0.0f);
+}
+
+template <class T>
+static __global__ void
+__launch_bounds__ (THREADS) crop_planes (const __grid_constant__ Batch<> batch)
+{
+  extern __shared__ uint4 plane[];
+  const CcrCropArgs &args = batch.args;
+  const int pieces = args.map.width * args.map.height * sizeof (T) / sizeof (uint4);
+  Step *steps = (Step *) (plane + pieces);
+
+  await_earlier_kernels ();
+  for (int channel = blockIdx.x; channel < args.map.channels; channel += gridDim.x) {
+    const uint4 *from = (const uint4 *) args.map.data + (size_t) channel * pieces;
+
+    for (int i = threadIdx.x; i < pieces; i += THREADS)
+      __pipeline_memcpy_async (plane + i, from + i, sizeof (uint4));
+    __pipeline_commit ();
+    if (channel == blockIdx.x)
+      find_steps (batch, steps);
+    __pipeline_wait_prior (0);
+    __syncthreads ();
+
+    if (channel + gridDim.x < args.map.channels)
+      for (int i = 4 * threadIdx.x; i < pieces; i += 4 * THREADS)
+        prefetch_to_l2 (from + (size_t) gridDim.x * pieces + i);
+    with_crop (args.out, 0, [&] (auto *crops) {
+      blend_plane (args, (const T *) plane, steps,
+                   crops + (size_t) channel * args.out.width * args.out.height,
+                   args.map_fill[min (channel, 2)]);
+    });
+    __syncthreads ();
+  }
+}
+
+static size_t
+plane_bytes (const CcrMap &map)
+{
+  return ccr_data_type_bytes (map.type) * map.width * map.height;
+}
+
+static size_t
+shared_bytes (const CcrCropArgs &args)
+{
+  return plane_bytes (args.map) + sizeof (Step) * args.count * (args.out.width + args.out.height);
+}
+
+bool
+ccr_suits_crop_planes (const CcrCropLaunch *launch)
+{
+  const CcrCropArgs &args = launch->args;
+  const CcrMap &map = args.map, &out = args.out;
+  const int64_t cells = (int64_t) out.width * out.height;
+
+  if (map.layout != CCR_NCHW || out.layout != CCR_NCHW || map.batch > 1 || map.width < 2 ||
+      map.height < 2 || cells > THREADS || 2 * map.channels < launch->gpu.multiprocessors ||
+      2 * cells * args.count < map.width * map.height ||
+      ((uintptr_t) map.data | plane_bytes (map)) % sizeof (uint4) != 0 ||
+      shared_bytes (args) > (size_t) launch->gpu.shared_bytes)
+    return false;
+
+  /* These never blend a sample with the fill. */
+  for (const CcrWindow *w = launch->windows; w < launch->windows + args.count; w++)
+    if (w->mapping != CCR_UPRIGHT ||
+        w->filter != CCR_FILTER_TF_LINEAR &&
+            (w->filter != CCR_FILTER_ROI_ALIGN || w->axes[0].samples > 1 || w->axes[1].samples > 1))
+      return false;
+  return true;
+}
+
+cudaError_t
+ccr_launch_crop_planes (const CcrCropLaunch *launch)
+{
+  const CcrMap &map = launch->args.map;
+
+  return launch_batch (map.type == CCR_FLOAT16 ? crop_planes<__half> : crop_planes<float>, *launch,
+                       min (map.channels, launch->gpu.multiprocessors), THREADS,
+                       shared_bytes (launch->args));
+}
+
+cudaError_t
+load_crop_planes (int shared_bytes)
+{
+  for (auto kernel : { crop_planes<__half>, crop_planes<float> })
+    if (cudaError_t result = cudaFuncSetAttribute (
+            kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes))
+      return result;
+  return cudaSuccess;
+}
