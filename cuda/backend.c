@@ -194,6 +194,7 @@ ccr_cuda_backend (void)
     .conv_run = ccr_cuda_conv_run,
     .conv_free = ccr_cuda_conv_free,
 #endif
+    .activates_taps = TRUE,
     .has_device_memory = TRUE,
     .device_id = device_id,
     .native_context = native_context,

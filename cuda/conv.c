@@ -3,7 +3,7 @@
 #include "cuda/device.h"
 #include "cuda/kernels/launch.h"
 
-#define MAX_ENGINES 16
+#define MAX_ENGINES 12
 #define TIMED_RUNS 3
 /* Below this many multiplications, every engine takes as long as a launch. */
 #define MIN_TUNED_PRODUCTS 1e7

@@ -122,7 +122,11 @@ describe (CcrCropLaunch *launch, CcrDevice *device, const CcrCropJob *job, GErro
 {
   CcrCropArgs *args = &launch->args;
 
-  *launch = (CcrCropLaunch){ .args = { .map = job->map, .out = job->out, .count = job->count },
+  *launch = (CcrCropLaunch){ .args = { .map = job->map,
+                                       .map_bias = job->map_bias,
+                                       .map_activation = job->map_activation,
+                                       .out = job->out,
+                                       .count = job->count },
                              .windows = job->windows,
                              .scratch = job->scratch,
                              .gpu = device->gpu,

@@ -65,6 +65,8 @@ typedef struct {
   /* What one position of crop_sampled() costs, however many of a window's taps read it, in
    * positions of a whole convolution. 0 where each tap costs, by device and shape, and is timed. */
   double sampled_tap_cost;
+  /* Whether crop() takes a map_bias, which saves a pass over the last map. */
+  gboolean activates_taps;
 
   /* The rest is for a device with memory and streams of its own; otherwise it is all zero, and a
    * tensor's two sides are the same bytes. Any thread may call these. */

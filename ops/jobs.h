@@ -12,25 +12,6 @@ typedef struct {
   float mean[3], std[3];
 } CcrNormalization;
 
-/* Resamples one window for each crop.
- *
- * From a frame: convert and clip each source pixel, resample, clip to 0..255, normalise, cast.
- * From a map: resample and cast; nothing is clipped, not even between Pillow's passes. */
-typedef struct {
-  const CcrFrame *frame; /* a host struct whose planes are at the device; NULL to read `map` */
-  CcrNormalization normalization; /* of a frame */
-  CcrMap map;                     /* float32 or float16 */
-  /* In levels, 0..255, for pixels; the value itself for a map. One for each channel of `out`, if
-   * it has three; else the first serves all. */
-  float fill[3];
-  /* On the host, and free to go when the call returns. All have one mapping, and if one has a cubic
-   * filter, all have that filter. */
-  const CcrWindow *windows;
-  int32_t count; /* at least 1 */
-  CcrMap out;    /* its rows from `count` to its batch are set to zero */
-  void *scratch; /* of the back end's crop_scratch_bytes() */
-} CcrCropJob;
-
 typedef enum {
   CCR_IDENTITY,
   CCR_CLIP, /* also ReLU, as 0..infinity */
@@ -43,6 +24,29 @@ typedef struct {
   float min, max; /* of CCR_CLIP */
   float slope;    /* of CCR_LEAKY_RELU */
 } CcrActivation;
+
+/* Resamples one window for each crop.
+ *
+ * From a frame: convert and clip each source pixel, resample, clip to 0..255, normalise, cast.
+ * From a map: resample and cast; nothing is clipped, not even between Pillow's passes. */
+typedef struct {
+  const CcrFrame *frame; /* a host struct whose planes are at the device; NULL to read `map` */
+  CcrNormalization normalization; /* of a frame */
+  CcrMap map;                     /* float32 or float16 */
+  /* With a bias, for a back end that `activates_taps`: each value read of the map gets its
+   * channel's, and then the activation. */
+  const float *map_bias;
+  CcrActivation map_activation;
+  /* In levels, 0..255, for pixels; the value itself for a map. One for each channel of `out`, if
+   * it has three; else the first serves all. */
+  float fill[3];
+  /* On the host, and free to go when the call returns. All have one mapping, and if one has a cubic
+   * filter, all have that filter. */
+  const CcrWindow *windows;
+  int32_t count; /* at least 1 */
+  CcrMap out;    /* its rows from `count` to its batch are set to zero */
+  void *scratch; /* of the back end's crop_scratch_bytes() */
+} CcrCropJob;
 
 /* A cross-correlation over depth, height and width, in that order. One of fewer dimensions has
  * leading sizes, strides and dilations of 1. Padding is zeros. */

@@ -12,7 +12,7 @@ struct CcrNetwork {
   CcrMap *maps;    /* the normalised frame, then each layer's output; without data */
   CcrConv **convs; /* the last is NULL if it is only ever sampled */
 
-  /* The last layer, for sampling. */
+  /* The last layer. Only sampling needs the weights. */
   CcrConvShape shape;
   CcrTensor *weights, *bias;
   CcrActivation activation;
@@ -89,12 +89,7 @@ load_sampled (CcrNetwork *network, const CcrLayer *layer, GError **error)
            f % packed_filters] = *from++;
     }
   }
-  if (ccr_tensor_read (network->weights, CCR_DEVICE, error) == NULL)
-    return FALSE;
-
-  network->activation = layer->activation;
-  network->bias = ccr_conv_load_bias (network->context, layer->bias, layer->out_channels, error);
-  return network->bias != NULL;
+  return ccr_tensor_read (network->weights, CCR_DEVICE, error) != NULL;
 }
 
 static gboolean
@@ -105,7 +100,7 @@ add_layer (CcrNetwork *network, const CcrPlanParams *plan, guint index, GError *
   const CcrConvInput input = { .type = in->type,
                                .layout = in->layout,
                                .size = { in->height, in->width } };
-  const CcrConvParams params = describe_layer (layer, &input);
+  CcrConvParams params = describe_layer (layer, &input);
   const gboolean last = index + 1 == network->n_layers;
   CcrSource *source = &network->source;
 
@@ -123,6 +118,16 @@ add_layer (CcrNetwork *network, const CcrPlanParams *plan, guint index, GError *
   network->maps[index + 1] =
       (CcrMap){ NULL, in->type, in->layout, 1, layer->out_channels, source->height, source->width };
 
+  if (last) {
+    network->activation = layer->activation;
+    network->bias = ccr_conv_load_bias (network->context, layer->bias, layer->out_channels, error);
+    if (network->bias == NULL)
+      return FALSE;
+    if (network->context->backend->activates_taps) {
+      params.bias = NULL;
+      params.activation.kind = CCR_IDENTITY;
+    }
+  }
   if (!last || plan->method != CCR_CONV_SAMPLED) {
     network->convs[index] = ccr_conv_new (network->context, &params, &input, error);
     if (network->convs[index] == NULL)
@@ -257,13 +262,18 @@ ccr_network_crop (CcrNetwork *network, const CcrCropJob *job, CcrConvMethod meth
                            map_at (network, i + 1, scratch).data, 1, 0,
                            (guint8 *) scratch + network->conv_offset, error))
       return FALSE;
-  if (method == CCR_CONV_WHOLE)
+
+  const float *bias = ccr_tensor_read (network->bias, CCR_DEVICE, NULL);
+  if (method == CCR_CONV_WHOLE) {
+    crop.map_bias = context->backend->activates_taps ? bias : NULL;
+    crop.map_activation = network->activation;
     return ccr_crop_forward (context, &crop, error);
+  }
 
   const CcrSampledJob sampled = { .crop = crop,
                                   .shape = network->shape,
                                   .weights = ccr_tensor_read (network->weights, CCR_DEVICE, NULL),
-                                  .bias = ccr_tensor_read (network->bias, CCR_DEVICE, NULL),
+                                  .bias = bias,
                                   .activation = network->activation };
   return context->backend->crop_sampled (context->device, &sampled, error);
 }

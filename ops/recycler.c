@@ -78,6 +78,8 @@ ccr_recycler_close (CcrRecycler *recycler)
 void
 ccr_recycler_give (CcrRecycler *recycler, CcrBlock *block)
 {
+  /* Asking the device takes a microsecond, better spent here than before the next launch. */
+  ccr_block_is_held (block);
   {
     CCR_LOCK (&recycler->lock);
     g_ptr_array_add (recycler->idle, block);

@@ -25,6 +25,7 @@ struct CcrTensor {
   CcrLock lock;
   CcrBlock *blocks[2];
   gboolean fresh[2];
+  gboolean settled;
 };
 
 CcrTensorPool *
@@ -328,6 +329,7 @@ open_for_writing (CcrTensor *tensor, CcrPlace place, gboolean keep, GError **err
     return NULL;
   root->fresh[place] = TRUE;
   root->fresh[!place] = FALSE;
+  root->settled = FALSE;
   return address (tensor, place);
 }
 
@@ -352,6 +354,15 @@ ccr_tensor_prefetch (CcrTensor *tensor, GError **error)
   return refresh (root, side (root, CCR_HOST), error);
 }
 
+void
+ccr_tensor_settle (CcrTensor *tensor)
+{
+  CcrTensor *root = tensor->root;
+  CCR_LOCK (&root->lock);
+
+  root->settled = root->fresh[CCR_DEVICE];
+}
+
 const void *
 ccr_tensor_acquire (CcrTensor *tensor, gpointer stream, GError **error)
 {
@@ -359,7 +370,7 @@ ccr_tensor_acquire (CcrTensor *tensor, gpointer stream, GError **error)
   CCR_LOCK (&root->lock);
 
   if (!refresh (root, CCR_DEVICE, error) ||
-      !ccr_block_signal (root->blocks[CCR_DEVICE], stream, error))
+      !(root->settled || ccr_block_signal (root->blocks[CCR_DEVICE], stream, error)))
     return NULL;
   return address (tensor, CCR_DEVICE);
 }

@@ -57,6 +57,10 @@ void *ccr_tensor_modify (CcrTensor *tensor, CcrPlace place, GError **error);
 /* Starts to bring a stale host side up to date, and returns at once. */
 gboolean ccr_tensor_prefetch (CcrTensor *tensor, GError **error);
 
+/* Notes that all work on the device side has ended, so that no reader need wait until it is next
+ * written. */
+void ccr_tensor_settle (CcrTensor *tensor);
+
 /* Returns the device side, and makes the caller's `stream` wait until it is ready. */
 const void *ccr_tensor_acquire (CcrTensor *tensor, gpointer stream, GError **error);
 

@@ -14,4 +14,11 @@ after_libraries (void)
 {
   __lsan_enable ();
 }
+
+/* libav's plugin brings in libsrt, which leaks as it loads. */
+const char *
+__lsan_default_suppressions (void)
+{
+  return "leak:libsrt";
+}
 #endif

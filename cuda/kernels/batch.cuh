@@ -24,6 +24,15 @@ template <int CAPACITY = 48, bool SPILLS = true> struct Batch {
   }
 };
 
+/* For kernels that are so short that a copy before them would show. */
+using ManyBatch = Batch<256, false>;
+
+static inline bool
+wants_many (const CcrCropLaunch &launch)
+{
+  return launch.args.count > Batch<>::capacity && launch.args.count <= ManyBatch::capacity;
+}
+
 /* From Hopper on, a kernel of a batch may start before the one ahead of it has ended, and work out
  * its taps meanwhile. Every block must wait before it reads a source or writes a crop. */
 CCR_DEVICE void

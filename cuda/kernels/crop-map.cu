@@ -9,8 +9,8 @@ constexpr int THREADS = 128, RUN = 8;
 /* Adds two by two taps of `count` channels, at most RUN, to their sums. */
 template <class T>
 CCR_DEVICE void
-add_map_taps (const T *first, const CcrStrides &strides, int count, bool adjacent, const Pair &x,
-              const Pair &y, float (&sums)[RUN])
+add_map_taps (const CcrCropArgs &args, int channel, const T *first, const CcrStrides &strides,
+              int count, bool adjacent, const Pair &x, const Pair &y, float (&sums)[RUN])
 {
 #pragma unroll 2
   for (int tap = 0; tap < 4; tap++) {
@@ -28,8 +28,14 @@ add_map_taps (const T *first, const CcrStrides &strides, int count, bool adjacen
         run.values[i] = i < count ? *from : T (0.0f);
     }
 #pragma unroll
-    for (int i = 0; i < RUN; i++)
-      sums[i] = fmaf (weight, (float) run.values[i], sums[i]);
+    for (int i = 0; i < RUN; i++) {
+      float value = run.values[i];
+
+      if (args.map_bias != nullptr)
+        value = ccr_activate (&args.map_activation,
+                              value + args.map_bias[channel + min (i, count - 1)]);
+      sums[i] = fmaf (weight, value, sums[i]);
+    }
   }
 }
 
@@ -61,7 +67,7 @@ blend_planes (const T *from, int width, uint32_t plane, Out *to, uint32_t cells,
 
 template <class T>
 static __global__ void
-__launch_bounds__ (THREADS, 8) crop_map (const __grid_constant__ Batch<> batch, int channels_each)
+__launch_bounds__ (THREADS, 6) crop_map (const __grid_constant__ Batch<> batch, int channels_each)
 {
   const CcrCropArgs &args = batch.args;
   const CcrMap &map = args.map;
@@ -82,7 +88,7 @@ __launch_bounds__ (THREADS, 8) crop_map (const __grid_constant__ Batch<> batch, 
   }
 
   if (x.count <= 2 && y.count <= 2 && map.layout == CCR_NCHW && args.out.layout == CCR_NCHW &&
-      map.width > 1 && (end - begin) % RUN == 0) {
+      args.map_bias == nullptr && map.width > 1 && (end - begin) % RUN == 0) {
     const Pair across = pair_of (x, 0, 0), down = pair_of (y, 0, 0);
     const uint32_t cells = args.out.width * args.out.height;
 
@@ -106,8 +112,8 @@ __launch_bounds__ (THREADS, 8) crop_map (const __grid_constant__ Batch<> batch, 
       const Pair down = pair_of (y, j, 0);
 #pragma unroll 1
       for (int i = in_x.begin; i < in_x.end; i += 2)
-        add_map_taps (image + channel * strides.channel, strides, end - channel, adjacent,
-                      pair_of (x, i, 0), down, sums);
+        add_map_taps (args, channel, image + channel * strides.channel, strides, end - channel,
+                      adjacent, pair_of (x, i, 0), down, sums);
     }
     store_channels (args, cell, channel, end - channel, sums, outside);
   }

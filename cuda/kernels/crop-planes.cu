@@ -5,7 +5,10 @@
 
 #include "cuda/kernels/output.cuh"
 
-constexpr int THREADS = 1024;
+constexpr int THREADS = 1024, UNROLL = 6;
+
+/* As many as a launch can carry. */
+using PlanesBatch = Batch<384>;
 
 /* Samples `offset` and the next along its axis; all fill where `offset` is negative. */
 struct alignas (8) Step {
@@ -13,22 +16,50 @@ struct alignas (8) Step {
   float fraction;
 };
 
+/* Knowing the filter, the compiler finds the taps in a third of the time. */
+template <CcrFilter FILTER>
 CCR_DEVICE void
-find_steps (const Batch<> &batch, Step *steps)
+find_axis_steps (const CcrWindow &from, int axis, int count, int size, int spacing, Step *steps)
 {
-  const CcrCropArgs &args = batch.args;
-  const uint32_t each = args.out.width + args.out.height;
+  CcrWindow window;
 
-  for (uint32_t n = threadIdx.x; n < args.count * each; n += THREADS) {
-    const int i = n % each, axis = i >= args.out.width;
-    const CcrTaps taps =
-        ccr_axis_short_taps (&batch.window (n / each), axis, axis ? i - args.out.width : i,
-                             axis ? args.map.height : args.map.width);
-    const Pair found = pair_of (taps, 0, 0), pair = as_neighbours (found, 0);
+  window.filter = FILTER;
+  window.axes[0] = from.axes[axis];
+  window.offset[0] = from.offset[axis];
+  window.length[0] = from.length[axis];
+  if (FILTER == CCR_FILTER_ROI_ALIGN)
+    window.axes[0].samples = 1;
+  for (int i = 0; i < count; i++) {
+    const Pair found = pair_of (ccr_axis_short_taps (&window, 0, i, size), 0, 0);
+    const Pair pair = as_neighbours (found, 0);
 
-    steps[n] = { found.outside > 0.5f ? INT32_MIN / 2 : pair.index[0] * (axis ? args.map.width : 1),
-                 pair.weight[1] };
+    steps[i] = { found.outside > 0.5f ? INT32_MIN / 2 : pair.index[0] * spacing, pair.weight[1] };
   }
+}
+
+/* For each crop, its columns' steps and then its rows'. */
+CCR_DEVICE void
+find_steps (const PlanesBatch &batch, Step *steps)
+{
+  const CcrMap &map = batch.args.map, &out = batch.args.out;
+
+  for (int n = threadIdx.x; n < 2 * batch.args.count; n += THREADS) {
+    const CcrWindow &window = batch.window (n / 2);
+    const int axis = n % 2, count = axis ? out.height : out.width;
+    const int size = axis ? map.height : map.width, spacing = axis ? map.width : 1;
+    Step *to = steps + n / 2 * (out.width + out.height) + axis * out.width;
+
+    if (window.filter == CCR_FILTER_ROI_ALIGN)
+      find_axis_steps<CCR_FILTER_ROI_ALIGN> (window, axis, count, size, spacing, to);
+    else
+      find_axis_steps<CCR_FILTER_TF_LINEAR> (window, axis, count, size, spacing, to);
+  }
+}
+
+CCR_DEVICE float
+blend (float a, float b, float fraction)
+{
+  return fmaf (fraction, b, fmaf (-fraction, a, a));
 }
 
 /* A thread keeps one cell, and takes every few crops. */
@@ -40,24 +71,35 @@ blend_plane (const CcrCropArgs &args, const T *plane, const Step *steps, Out *to
   const uint32_t cells = width * args.out.height, at_once = THREADS / cells;
   const uint32_t first = threadIdx.x / cells, cell = threadIdx.x % cells;
   const size_t crop_values = (size_t) cells * args.out.channels;
-  const Step *across = steps + first * each + cell % width;
-  const Step *down = steps + first * each + width + cell / width;
+  const Step *across = steps + cell % width;
+  const Step *down = steps + width + cell / width;
   int row = first;
 
   if (first >= at_once)
     return;
   to += first * crop_values + cell;
-#pragma unroll 4
-  for (; row < args.count; row += at_once, to += at_once * crop_values) {
-    const Step x = *across, y = *down;
-    const T *upper = plane + max (x.offset + y.offset, 0), *lower = upper + args.map.width;
-    const float top = (1.0f - x.fraction) * (float) upper[0] + x.fraction * (float) upper[1];
-    const float bottom = (1.0f - x.fraction) * (float) lower[0] + x.fraction * (float) lower[1];
+  /* Several at once, as shared memory answers slowly and a store orders the loads after it. */
+  while (row < args.count) {
+    float values[UNROLL];
 
-    *to = cast<Out> (x.offset + y.offset < 0 ? fill
-                                             : (1.0f - y.fraction) * top + y.fraction * bottom);
-    across += at_once * each;
-    down += at_once * each;
+#pragma unroll
+    for (int i = 0; i < UNROLL; i++) {
+      const uint32_t at = min (row + i * (int) at_once, args.count - 1) * each;
+      const Step x = across[at], y = down[at];
+      const T *upper = plane + max (x.offset + y.offset, 0), *lower = upper + args.map.width;
+      const float top = blend (upper[0], upper[1], x.fraction);
+      const float bottom = blend (lower[0], lower[1], x.fraction);
+
+      values[i] = x.offset + y.offset < 0 ? fill : blend (top, bottom, y.fraction);
+    }
+#pragma unroll
+    for (int i = 0; i < UNROLL; i++) {
+      if (row < args.count) {
+        *to = cast<Out> (values[i]);
+        row += at_once;
+        to += at_once * crop_values;
+      }
+    }
   }
   for (; row < args.out.batch; row += at_once, to += at_once * crop_values)
     *to = cast<Out> (0.0f);
@@ -65,13 +107,14 @@ blend_plane (const CcrCropArgs &args, const T *plane, const Step *steps, Out *to
 
 template <class T>
 static __global__ void
-__launch_bounds__ (THREADS) crop_planes (const __grid_constant__ Batch<> batch)
+__launch_bounds__ (THREADS, 1) crop_planes (const __grid_constant__ PlanesBatch batch)
 {
   extern __shared__ uint4 plane[];
   const CcrCropArgs &args = batch.args;
   const int pieces = args.map.width * args.map.height * sizeof (T) / sizeof (uint4);
   Step *steps = (Step *) (plane + pieces);
 
+  let_next_kernel_start ();
   await_earlier_kernels ();
   for (int channel = blockIdx.x; channel < args.map.channels; channel += gridDim.x) {
     const uint4 *from = (const uint4 *) args.map.data + (size_t) channel * pieces;
@@ -115,8 +158,9 @@ ccr_suits_crop_planes (const CcrCropLaunch *launch)
   const CcrMap &map = args.map, &out = args.out;
   const int64_t cells = (int64_t) out.width * out.height;
 
-  if (map.layout != CCR_NCHW || out.layout != CCR_NCHW || map.batch > 1 || map.width < 2 ||
-      map.height < 2 || cells > THREADS || 2 * map.channels < launch->gpu.multiprocessors ||
+  if (map.layout != CCR_NCHW || out.layout != CCR_NCHW || map.batch > 1 ||
+      args.map_bias != nullptr || map.width < 2 || map.height < 2 || cells > THREADS ||
+      2 * map.channels < launch->gpu.multiprocessors ||
       2 * cells * args.count < map.width * map.height ||
       ((uintptr_t) map.data | plane_bytes (map)) % sizeof (uint4) != 0 ||
       shared_bytes (args) > (size_t) launch->gpu.shared_bytes)

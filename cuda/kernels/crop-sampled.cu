@@ -120,7 +120,6 @@ __launch_bounds__ (THREADS, 4)
   CcrTaps x, y;
   float sums[EACH] = {};
 
-  let_next_kernel_start ();
   taps_of_cell (batch, shape, gathered, x, y);
   await_earlier_kernels ();
   const Survey in_x = survey (x), in_y = survey (y);

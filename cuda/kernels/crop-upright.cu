@@ -6,11 +6,11 @@
  * together. Each pass walks memory in order, and neither knows the other's format. A box that
  * shrinks a lot skips most columns, so it gathers its taps instead. */
 #include <cuda_pipeline.h>
-#include <stdlib.h>
 
 #include "cuda/kernels/output.cuh"
 
-constexpr int MAX_COLUMNS = 256, MAX_ROWS = 128, MAX_THREADS = 256;
+constexpr int MAX_COLUMNS = 256, MAX_ROWS = 32, MAX_THREADS = 256, MAX_FLOATS = 8192;
+constexpr int BLOCKS_WANTED = 4; /* for each multiprocessor */
 constexpr int MAX_SHRINK = 4;
 
 /* These hold two taps to 56 registers, so that five blocks of a 224-wide crop fit, and four to 64.
@@ -141,12 +141,27 @@ visit_sectors (const CcrPixels &p, CcrSpan x, CcrSpan y, Visit visit)
 
 /* Only a copy to shared memory fills the first-level cache without being waited for. */
 CCR_DEVICE void
-prefetch_to_l1 (const uint8_t *address, uint32_t *ignored)
+prefetch_to_l1 (const CcrPixels &p, CcrSpan x, CcrSpan y)
 {
 #if __CUDA_ARCH__ >= 800
-  __pipeline_memcpy_async (ignored + threadIdx.y * blockDim.x + threadIdx.x,
-                           (const void *) ((uintptr_t) address & ~(uintptr_t) 3), 4);
+  constexpr int SLOTS = 4 * MAX_THREADS;
+  __shared__ uint32_t ignored[SLOTS];
+  int slot = threadIdx.y * blockDim.x + threadIdx.x;
+
+  visit_sectors (p, x, y, [&] (const uint8_t *sector) {
+    if (slot < SLOTS)
+      __pipeline_memcpy_async (ignored + slot, (const void *) ((uintptr_t) sector & ~(uintptr_t) 3),
+                               4);
+    slot += MAX_THREADS;
+  });
 #endif
+}
+
+CCR_DEVICE void
+await_prefetches ()
+{
+  __pipeline_commit ();
+  __pipeline_wait_prior (0);
 }
 
 /* Leaves what above_fill() would, in lines[row][column][channel]. */
@@ -286,10 +301,10 @@ gather_tile (const CcrCropArgs &args, const Columns<PAIRS> &columns, int y, int 
 template <class AnyBatch, int PAIRS>
 static __global__ void
 __launch_bounds__ (BOUND_THREADS (PAIRS), BOUND_BLOCKS)
-    crop_upright (const __grid_constant__ AnyBatch batch, const Tiling tiling, int tune_prefetch)
+    crop_upright (const __grid_constant__ AnyBatch batch, const Tiling tiling)
 {
   __shared__ AllTaps<PAIRS> rows[MAX_ROWS];
-  __shared__ uint32_t ignored[MAX_THREADS];
+
   extern __shared__ float4 blended[];
   const CcrCropArgs &args = batch.args;
   const CcrPixels &pixels = args.pixels;
@@ -311,7 +326,7 @@ __launch_bounds__ (BOUND_THREADS (PAIRS), BOUND_BLOCKS)
   const CcrSpan read_rows = span_of (window, 1, y, y + n_rows - 1, pixels.height);
   const bool dense = !gathers && read_rows.last - read_rows.first < 2 * PAIRS * n_rows + 8 &&
                      (span.last | 3) < pixels.width && pixels.packing != CCR_SCATTERED;
-  if (tune_prefetch & 1 && dense)
+  if (dense)
     visit_sectors (pixels, span, read_rows,
                    [] (const uint8_t *sector) { prefetch_to_l2 (sector); });
 
@@ -328,9 +343,8 @@ __launch_bounds__ (BOUND_THREADS (PAIRS), BOUND_BLOCKS)
     columns.second_pair |= has_weight (columns.taps[i].pairs[PAIRS - 1]);
   }
   await_earlier_kernels ();
-  if (tune_prefetch & 2 && dense)
-    visit_sectors (pixels, span, read_rows,
-                   [&] (const uint8_t *sector) { prefetch_to_l1 (sector, ignored); });
+  if (dense)
+    prefetch_to_l1 (pixels, span, read_rows);
   columns.second_pair = __syncthreads_or (columns.second_pair);
 
   if (gathers)
@@ -359,6 +373,7 @@ __launch_bounds__ (BOUND_THREADS (PAIRS), BOUND_BLOCKS)
     with_quad_packing (pixels, span.last, [&] (auto packing) {
       blend_rows<packing.value> (args, rows + done, count, quads, lines);
     });
+    await_prefetches ();
     __syncthreads ();
     if (columns.x >= args.out.width)
       continue;
@@ -373,27 +388,17 @@ __launch_bounds__ (BOUND_THREADS (PAIRS), BOUND_BLOCKS)
   }
 }
 
-static int
-tune (const char *name, int fallback)
-{
-  const char *text = getenv (name);
-  return text ? atoi (text) : fallback;
-}
-
 template <class AnyBatch, int PAIRS>
 static cudaError_t
 launch_upright (const CcrCropLaunch &launch)
 {
-  static const int t_blocks = tune ("TUNE_BLOCKS", 4), t_floats = tune ("TUNE_FLOATS", 8192),
-                   t_threads = tune ("TUNE_THREADS", MAX_THREADS), t_rows = tune ("TUNE_ROWS", 32),
-                   t_prefetch = tune ("TUNE_PREFETCH", 3);
   const CcrMap &out = launch.args.out;
   const int lanes = divide_up (divide_up (out.width, divide_up (out.width, MAX_COLUMNS)), 2);
   const int across = divide_up (out.width, 2 * lanes);
 
   /* Tall tiles, unless that would leave multiprocessors short of blocks. */
-  const int wanted = t_blocks * launch.gpu.multiprocessors / (across * out.batch);
-  const int down = max (divide_up (out.height, t_rows), wanted);
+  const int wanted = BLOCKS_WANTED * launch.gpu.multiprocessors / (across * out.batch);
+  const int down = max (divide_up (out.height, MAX_ROWS), wanted);
   Tiling tiling = { 2 * lanes, divide_up (divide_up (out.height, down), 2) * 2, 0 };
 
   CcrFixed widest = 0;
@@ -403,25 +408,23 @@ launch_upright (const CcrCropLaunch &launch)
     widest = max (widest, (CcrFixed) llabs (window.axes[0].step) * samples);
   }
   const int pixels = ccr_fixed_floor (min (widest, MAX_SHRINK * CCR_FIXED_ONE) * tiling.columns);
-  tiling.floats = min (3 * (pixels + 16) * tiling.rows, t_floats);
+  tiling.floats = min (3 * (pixels + 16) * tiling.rows, MAX_FLOATS);
 
   return launch_batch (crop_upright<AnyBatch, PAIRS>, launch,
                        dim3 (across, divide_up (out.height, tiling.rows), out.batch),
-                       dim3 (lanes, ccr_clamp (t_threads / lanes, 1, tiling.rows)),
-                       tiling.floats * sizeof (float), tiling, t_prefetch);
+                       dim3 (lanes, ccr_clamp (MAX_THREADS / lanes, 1, tiling.rows)),
+                       tiling.floats * sizeof (float), tiling);
 }
 
 using FewBatch = Batch<32, false>;
-using ManyBatch = Batch<256, false>;
 
 cudaError_t
 ccr_launch_crop_two_taps (const CcrCropLaunch *launch)
 {
-  static const int t_table = tune ("TUNE_TABLE", 0);
+
   if (launch->args.count <= FewBatch::capacity)
     return launch_upright<FewBatch, 1> (*launch);
-  if (launch->args.count > Batch<>::capacity && launch->args.count <= ManyBatch::capacity &&
-      !t_table)
+  if (wants_many (*launch))
     return launch_upright<ManyBatch, 1> (*launch);
   return launch_upright<Batch<>, 1> (*launch);
 }

@@ -15,11 +15,50 @@ stays_inside (const CcrWindow &window, int a, int size)
          ccr_fixed_floor (corner + (max (m[0], zero) + max (m[1], zero)) * (TILE - 1)) < size - 1;
 }
 
-CCR_DEVICE Pair
-pair_inside (CcrFixed u)
+/* The two by two pixels from (x, y) on, blended. */
+template <int PACKING>
+CCR_DEVICE Pixel
+blend_square (const CcrPixels &p, int x, int y, float s, float t)
 {
-  const float t = ccr_fixed_fraction (u);
-  return { { ccr_fixed_floor (u), ccr_fixed_floor (u) + 1 }, { 1.0f - t, t }, 0.0f };
+  const uint8_t *luma = p.data[0] + (y * p.stride_bytes[0] + x);
+  const uint8_t *chroma = p.data[1] + ((y >> p.y_shift) * p.stride_bytes[1] + (x & ~1));
+  const uint32_t right = (x & 1) * 2;
+  const uint32_t below = (((y + 1) >> p.y_shift) - (y >> p.y_shift)) * p.stride_bytes[1];
+  Pixel sum = {};
+
+#pragma unroll
+  for (int tap = 0; tap < 4; tap++) {
+    const int i = tap % 2, j = tap / 2;
+    /* Addresses are a quarter of the work, and the common format's follow from the first. */
+    const Pixel pixel = PACKING == CCR_SEMIPLANAR_8
+                            ? read_semiplanar (p, luma + j * p.stride_bytes[0] + i,
+                                               chroma + (j * below + i * right))
+                            : read_pixel<PACKING> (p, x + i, y + j);
+#pragma unroll
+    for (int c = 0; c < 3; c++)
+      sum.c[c] = fmaf ((i ? s : 1.0f - s) * (j ? t : 1.0f - t), pixel.c[c], sum.c[c]);
+  }
+  return sum;
+}
+
+CCR_DEVICE void
+prefetch_column (const CcrPixels &p, const CcrWindow &window, int x, int first, int end)
+{
+  /* Neighbours share their cache lines, so a warp's threads take different rows. */
+  const int y = first + threadIdx.x % (TILE / MAX_THREAD_ROWS) * MAX_THREAD_ROWS;
+  CcrFixed position[2];
+
+  if (y >= end || !ccr_warp_position (&window, x, y, position))
+    return;
+  for (int below = 0; below < 2; below++) {
+    const int column = ccr_fixed_floor (position[0]), row = ccr_fixed_floor (position[1]) + below;
+
+    for (int plane = 0; plane < p.n_planes; plane++) {
+      const int other = plane > 0;
+      prefetch_to_l2 (p.data[plane] + (row >> other * p.y_shift) * p.stride_bytes[other] +
+                      (column >> other * p.x_shift) * p.step_bytes[other]);
+    }
+  }
 }
 
 /* Most tiles: affine, bilinear, and with no edge to look out for. */
@@ -31,15 +70,17 @@ warp_inside (const CcrCropArgs &args, const CcrWindow &window, T *crop, int x, i
                               (int) blockDim.y * window.affine[1][1] };
   CcrFixed position[2];
 
-  ccr_warp_position (&window, x, y, position);
-#pragma unroll 2
-  for (; y < end; y += (int) blockDim.y, position[0] += steps[0], position[1] += steps[1]) {
-    Pixel sum = {};
-    float inside = 0.0f;
+  PixelWriter<T> writer (args, crop, y * args.out.width + x);
 
-    add_taps<PACKING> (args.pixels, pair_inside (position[0]), pair_inside (position[1]), sum,
-                       inside);
-    store_pixel<false> (args, crop, y * args.out.width + x, above_fill (args, sum, 1.0f));
+  ccr_warp_position (&window, x, y, position);
+#pragma unroll 1
+  for (; y < end; y += blockDim.y, position[0] += steps[0], position[1] += steps[1]) {
+    const Pixel sum = blend_square<PACKING> (
+        args.pixels, ccr_fixed_floor (position[0]), ccr_fixed_floor (position[1]),
+        ccr_fixed_fraction (position[0]), ccr_fixed_fraction (position[1]));
+
+    writer.template store<false> (above_fill (args, sum, 1.0f));
+    writer.advance (blockDim.y * args.out.width);
   }
 }
 
@@ -68,8 +109,9 @@ warp_pixel (const CcrCropArgs &args, const CcrWindow &window, CcrFilter filter, 
   return above_fill (args, sum, inside);
 }
 
+template <class AnyBatch>
 static __global__ void
-__launch_bounds__ (TILE *MAX_THREAD_ROWS, 8) crop_warped (const __grid_constant__ Batch<> batch)
+__launch_bounds__ (TILE *MAX_THREAD_ROWS, 8) crop_warped (const __grid_constant__ AnyBatch batch)
 {
   const CcrCropArgs &args = batch.args;
   const int x = blockIdx.x * TILE + threadIdx.x, first = blockIdx.y * TILE + threadIdx.y;
@@ -78,7 +120,7 @@ __launch_bounds__ (TILE *MAX_THREAD_ROWS, 8) crop_warped (const __grid_constant_
   let_next_kernel_start ();
   if (zeroed_padding (args))
     return;
-  await_earlier_kernels ();
+
   if (x >= args.out.width)
     return;
 
@@ -88,6 +130,11 @@ __launch_bounds__ (TILE *MAX_THREAD_ROWS, 8) crop_warped (const __grid_constant_
       window.mapping == CCR_AFFINE && filter == CCR_FILTER_LINEAR &&
       x < window.offset[0] + window.length[0] && end <= window.offset[1] + window.length[1] &&
       stays_inside (window, 0, args.pixels.width) && stays_inside (window, 1, args.pixels.height);
+
+  /* With few blocks, nothing hides a thread's waiting for each of its pixels in turn. */
+  if (inside && blockDim.y == MAX_THREAD_ROWS)
+    prefetch_column (args.pixels, window, x, first, end);
+  await_earlier_kernels ();
 
   with_pixel_packing (args.pixels, [&] (auto packing) {
     constexpr int PACKING = packing.value;
@@ -115,11 +162,15 @@ ccr_launch_crop_warped (const CcrCropLaunch *launch)
   /* Fewer threads set up less, once there are blocks enough to fill the GPU. */
   const bool plenty = (int64_t) grid.x * grid.y * grid.z > 32 * launch->gpu.multiprocessors;
 
-  return launch_batch (crop_warped, *launch, grid, dim3 (TILE, plenty ? 2 : MAX_THREAD_ROWS), 0);
+  const dim3 block (TILE, plenty ? 2 : MAX_THREAD_ROWS);
+
+  if (wants_many (*launch))
+    return launch_batch (crop_warped<ManyBatch>, *launch, grid, block, 0);
+  return launch_batch (crop_warped<Batch<>>, *launch, grid, block, 0);
 }
 
 cudaError_t
 load_crop_warped ()
 {
-  return load (crop_warped);
+  return load (crop_warped<Batch<>>, crop_warped<ManyBatch>);
 }

@@ -19,6 +19,7 @@ __launch_bounds__ (THREADS) gather (const __grid_constant__ GatherArgs args)
   const int first = args.first_band * plane.band_rows + blockIdx.y * ROWS;
   uint4 pieces[ROWS];
 
+  let_next_kernel_start ();
   if (band >= args.n_bands || at >= plane.row_bytes ||
       !(args.bands[band] >> (at / plane.tile_bytes) & 1))
     return;

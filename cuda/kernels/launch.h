@@ -54,6 +54,8 @@ typedef struct {
   CcrMap map;
   CcrLevels levels;
   float map_fill[3];
+  const float *map_bias;
+  CcrActivation map_activation;
   CcrMap out;
   int32_t count;
 

@@ -61,22 +61,50 @@ with_crop (const CcrMap &out, uint32_t row, Body body)
     body ((uint8_t *) out.data + first);
 }
 
-/* Clips and stores a result of above_fill(). Cells count along the crop's rows. */
-template <bool CLIPS = true, class T>
+/* Stores results of above_fill(). Cells count along the crop's rows. */
+template <class T> struct PixelWriter {
+  const CcrLevels &levels;
+  T *to;
+  uint32_t cell_step, channel_step;
+
+  __device__ __forceinline__ PixelWriter (const CcrCropArgs &args, T *crop, uint32_t cell)
+      : levels (args.levels)
+  {
+    const bool planar = args.out.layout == CCR_NCHW || levels.gray;
+
+    cell_step = planar ? 1 : 3;
+    channel_step = planar ? args.out.width * args.out.height : 1;
+    to = crop + cell * cell_step;
+  }
+
+  __device__ __forceinline__ void advance (uint32_t cells)
+  {
+    to += cells * cell_step;
+  }
+
+  /* Only a filter that overshoots needs clipping. */
+  template <bool CLIPS> __device__ __forceinline__ void store (const Pixel &above) const
+  {
+    T values[3];
+
+#pragma unroll
+    for (int c = 0; c < 3; c++) {
+      const float normalized = above.c[c] + levels.normalized_fill[c];
+      values[c] = cast<T> (CLIPS ? clip (levels, c, normalized) : normalized);
+    }
+    to[0] = values[0];
+    if (!levels.gray) {
+      to[channel_step] = values[1];
+      (to + channel_step)[channel_step] = values[2];
+    }
+  }
+};
+
+template <class T>
 CCR_DEVICE void
 store_pixel (const CcrCropArgs &args, T *crop, uint32_t cell, const Pixel &above)
 {
-  const CcrLevels &levels = args.levels;
-  const bool planar = args.out.layout == CCR_NCHW || levels.gray;
-  const uint32_t step = planar ? args.out.width * args.out.height : 1;
-
-#pragma unroll
-  for (int c = 0; c < 3; c++) {
-    const float normalized = above.c[c] + levels.normalized_fill[c];
-    const T value = cast<T> (CLIPS ? clip (levels, c, normalized) : normalized);
-    if (c == 0 || !levels.gray)
-      crop[cell * (planar ? 1 : 3) + c * step] = value;
-  }
+  PixelWriter<T> (args, crop, cell).template store<true> (above);
 }
 
 /* In a grid whose z is the batch's row: the blocks of a padding row zero it, and are done. */

@@ -46,18 +46,22 @@ fetch (const uint8_t *base, uint32_t offset)
   return __ldg ((const T *) (base + offset));
 }
 
+CCR_DEVICE Pixel
+read_semiplanar (const CcrPixels &p, const uint8_t *luma, const uint8_t *chroma)
+{
+  const uint32_t both = fetch<uint16_t> (chroma, 0);
+
+  return convert (p, byte_sample (__ldg (luma), 0), byte_sample (both, 0), byte_sample (both, 1));
+}
+
 /* One pixel. PACKING is the frame's, or CCR_SCATTERED for any. */
 template <int PACKING>
 CCR_DEVICE Pixel
 read_pixel (const CcrPixels &p, int x, int y)
 {
-  if (PACKING == CCR_SEMIPLANAR_8) {
-    const uint32_t luma = __ldg (p.data[0] + y * p.stride_bytes[0] + x);
-    const uint32_t chroma =
-        fetch<uint16_t> (p.data[1], (y >> p.y_shift) * p.stride_bytes[1] + (x & ~1));
-    return convert (p, __uint_as_float (luma << 16), byte_sample (chroma, 0),
-                    byte_sample (chroma, 1));
-  }
+  if (PACKING == CCR_SEMIPLANAR_8)
+    return read_semiplanar (p, p.data[0] + (y * p.stride_bytes[0] + x),
+                            p.data[1] + ((y >> p.y_shift) * p.stride_bytes[1] + (x & ~1)));
 
   const uint32_t first = y * p.stride_bytes[0] + x * p.step_bytes[0];
   const uint32_t other = (y >> p.y_shift) * p.stride_bytes[1] + (x >> p.x_shift) * p.step_bytes[1];

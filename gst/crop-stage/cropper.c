@@ -67,8 +67,8 @@ choose_backend (CcrCropper *cropper, GError **error)
     return FALSE;
   if (cause != NULL)
     GST_ELEMENT_INFO (cropper->element, RESOURCE, NOT_FOUND,
-                      ("Cropping on the CPU: %s", cause->message),
-                      ("Cropping on the CPU: %s", cause->message));
+                      ("Cropping on the CPU, without CUDA: %s", cause->message),
+                      ("Cropping on the CPU, without CUDA: %s", cause->message));
   return TRUE;
 }
 
@@ -330,6 +330,9 @@ crop_frame (CcrCropper *cropper, GstBuffer *buffer, const CcrSnapshot *snapshot,
     attach_crops (cropper, buffer, batch);
 
   const gboolean released = ccr_plan_release_frame (cropper->plan, queued ? error : NULL);
+  /* Where the kernels read the frame itself, their end has just been waited for. */
+  if (queued && released && mapped.place == CCR_FRAME_DEVICE)
+    ccr_tensor_settle (batch);
   ccr_frame_unmap (&mapped);
   return queued && released;
 }

@@ -15,7 +15,7 @@ real_of (const GValue *value)
     return NAN;
   switch (G_VALUE_TYPE (value)) {
   case G_TYPE_DOUBLE:
-    return g_value_get_double (value);
+    return value->data[0].v_double; /* the getter would be a fifth of reading a box */
   case G_TYPE_FLOAT:
     return g_value_get_float (value);
   case G_TYPE_INT:

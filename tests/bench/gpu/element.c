@@ -18,6 +18,7 @@ typedef struct {
   GstHarness *harness;
   GPtrArray *frames; /* of GstBuffer */
   GPtrArray *held;   /* of GstCrops, so that outputs take turns */
+  double ready_us;
 } Stage;
 
 static char *
@@ -85,6 +86,28 @@ make_frames (Stage *stage, Memory memory)
     gst_buffer_pool_set_active (pool, FALSE);
 }
 
+/* Stands in for the next element. */
+static GstFlowReturn
+consume (GstPad *pad, GstObject *parent, GstBuffer *buffer)
+{
+  Stage *stage = pad->chaindata;
+  cudaStream_t stream = stage->work->stream;
+  GstCrops *crops = gst_crops_from_buffer (buffer, NULL);
+
+  if (stage->work->what.count > 0) {
+    g_assert_nonnull (gst_crops_acquire_device (crops, stream, NULL));
+    CHECK (cudaStreamSynchronize (stream));
+  }
+  stage->ready_us = now_us ();
+
+  gst_crops_release_device (crops, stream);
+  gst_buffer_unref (buffer);
+  g_ptr_array_add (stage->held, crops);
+  if (stage->held->len > (guint) stage->work->n_outputs)
+    g_ptr_array_remove_index (stage->held, 0);
+  return GST_FLOW_OK;
+}
+
 static GstCrops *
 push (Stage *stage, gint turn, double *elapsed_us)
 {
@@ -101,21 +124,9 @@ push (Stage *stage, gint turn, double *elapsed_us)
   }
 
   const double start = now_us ();
-  buffer = gst_harness_push_and_pull (stage->harness, buffer);
-  GstCrops *crops = gst_crops_from_buffer (buffer, NULL);
-  if (work->what.count > 0) {
-    g_assert_nonnull (gst_crops_acquire_device (crops, work->stream, NULL));
-    CHECK (cudaStreamSynchronize (work->stream));
-  }
-  *elapsed_us = now_us () - start;
-
-  if (work->what.count > 0)
-    gst_crops_release_device (crops, work->stream);
-  gst_buffer_unref (buffer);
-  g_ptr_array_add (stage->held, crops);
-  if (stage->held->len > (guint) work->n_outputs)
-    g_ptr_array_remove_index (stage->held, 0);
-  return crops;
+  CHECK (gst_pad_push (stage->harness->srcpad, buffer));
+  *elapsed_us = stage->ready_us - start;
+  return stage->held->pdata[stage->held->len - 1];
 }
 
 static void
@@ -198,7 +209,9 @@ bench_element (const Workload *work)
     g_autoptr (GPtrArray) frames =
         g_ptr_array_new_with_free_func ((GDestroyNotify) gst_buffer_unref);
     g_autoptr (GPtrArray) held = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_crops_unref);
-    Stage stage = { work, gst_harness_new_with_element (element, "sink", "src"), frames, held };
+    Stage stage = { work, gst_harness_new_with_element (element, "sink", "src"), frames, held, 0 };
+
+    gst_pad_set_chain_function_full (stage.harness->sinkpad, consume, &stage, NULL);
 
     gst_harness_set_caps_str (stage.harness, caps, caps);
     make_frames (&stage, memory);

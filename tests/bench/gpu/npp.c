@@ -158,6 +158,9 @@ bench_npp (const Workload *work)
     g_printerr ("%s: NPP is not installed\n", work->name);
     return;
   }
+  /* Its batch call refuses a batch of one. */
+  if (work->what.count == 1)
+    return;
   allocate (&npp);
   check (&npp);
   measure (work, "NPP", run, &npp);
