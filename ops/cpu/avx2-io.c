@@ -8,11 +8,17 @@
 /* Floats of one sign are ordered as their bits are, and integers do not compete with the products
  * for the processor's units. */
 CCR_ALWAYS_INLINE __m256
+cap_levels (__m256 values)
+{
+  return _mm256_castsi256_ps (_mm256_min_epi32 (_mm256_castps_si256 (values),
+                                                _mm256_castps_si256 (_mm256_set1_ps (255.0F))));
+}
+
+CCR_ALWAYS_INLINE __m256
 clip_levels (__m256 values)
 {
-  const __m256i raised = _mm256_max_epi32 (_mm256_castps_si256 (values), _mm256_setzero_si256 ());
-  return _mm256_castsi256_ps (
-      _mm256_min_epi32 (raised, _mm256_castps_si256 (_mm256_set1_ps (255.0F))));
+  return cap_levels (_mm256_castsi256_ps (
+      _mm256_max_epi32 (_mm256_castps_si256 (values), _mm256_setzero_si256 ())));
 }
 
 typedef struct {
@@ -149,8 +155,48 @@ convert_run (CcrPlanes to, const CcrPixels *pixels, int32_t x, int32_t y, int32_
   }
 }
 
-static void
-convert (CcrPlanes to, const CcrPixels *pixels, const CcrSpots *spots)
+/* As convert_run() for narrow YUV, less the products by zero: the rest fits in registers. */
+CCR_ALWAYS_INLINE void
+convert_yuv_run (CcrPlanes to, const CcrPixels *pixels, int32_t x, int32_t y, int32_t count)
+{
+  const CcrFrame *frame = &pixels->frame;
+  const float (*m)[4] = frame->to_rgb;
+  const __m256 gain = _mm256_set1_ps (m[0][0]);
+  const __m256 red_v = _mm256_set1_ps (m[0][2]), blue_u = _mm256_set1_ps (m[2][1]);
+  const __m256 green_u = _mm256_set1_ps (m[1][1]), green_v = _mm256_set1_ps (m[1][2]);
+  float *red = ccr_plane (to, pixels->red_plane), *green = ccr_plane (to, 1);
+  float *blue = ccr_plane (to, 2 - pixels->red_plane);
+  const uint8_t *from[3];
+  ptrdiff_t steps[3];
+  __m256i shuffles[3];
+  __m256 offsets[3];
+
+  for (int c = 0; c < 3; c++) {
+    const CcrComponent *part = &frame->components[c];
+    from[c] = ccr_component_at (frame, c, x, y);
+    steps[c] = (ptrdiff_t) (CCR_LANES >> part->x_shift) * part->step_bytes;
+    shuffles[c] = _mm256_loadu_si256 ((const void *) pixels->shuffles[x & 1][c]);
+    offsets[c] = _mm256_set1_ps (m[c][3]);
+  }
+  for (ptrdiff_t i = 0; i < count; i += CCR_LANES) {
+    __m256 yuv[3], luma[3];
+
+    for (int c = 0; c < 3; c++) {
+      const __m256i bytes = _mm256_broadcastsi128_si256 (_mm_loadu_si128 ((const void *) from[c]));
+      yuv[c] = _mm256_cvtepi32_ps (_mm256_shuffle_epi8 (bytes, shuffles[c]));
+      from[c] += steps[c];
+    }
+    for (int c = 0; c < 3; c++)
+      luma[c] = _mm256_fmadd_ps (gain, yuv[0], offsets[c]);
+    luma[1] = _mm256_fmadd_ps (green_u, yuv[1], luma[1]);
+    _mm256_storeu_ps (red + i, clip_levels (_mm256_fmadd_ps (red_v, yuv[2], luma[0])));
+    _mm256_storeu_ps (green + i, clip_levels (_mm256_fmadd_ps (green_v, yuv[2], luma[1])));
+    _mm256_storeu_ps (blue + i, clip_levels (_mm256_fmadd_ps (blue_u, yuv[1], luma[2])));
+  }
+}
+
+static __attribute__ ((noinline)) void
+convert_any (CcrPlanes to, const CcrPixels *pixels, const CcrSpots *spots)
 {
   if (!pixels->regular) {
     ccr_portable_rows.convert (to, pixels, spots);
@@ -171,6 +217,16 @@ convert (CcrPlanes to, const CcrPixels *pixels, const CcrSpots *spots)
   if (safe < spots->count)
     convert_scattered (ccr_planes_from (to, safe), pixels,
                        &(CcrSpots){ .count = spots->count - safe, spots->x + safe, spots->y });
+}
+
+static void
+convert (CcrPlanes to, const CcrPixels *pixels, const CcrSpots *spots)
+{
+  if (pixels->regular && pixels->narrow && pixels->red_plane >= 0 && !spots->xs &&
+      spots->x + spots->count <= pixels->last_group_x)
+    convert_yuv_run (to, pixels, spots->x, spots->y, spots->count);
+  else
+    convert_any (to, pixels, spots);
 }
 
 CCR_ALWAYS_INLINE __m256
@@ -245,16 +301,24 @@ mix (float *to, bool add, const void *const *rows, CcrDataType type, const float
     mix_type (to, add, rows, CCR_FLOAT32, weights, n_rows, count);
 }
 
+typedef enum {
+  AS_THEY_ARE,
+  EXACT_LEVELS,
+  ROUGH_LEVELS, /* always of a blend */
+} Values;
+
 /* One plane of a store, with its constants in registers. */
 typedef struct {
   __m256 t, mean, std, reciprocal;
   const float *a, *b;
-  bool blends, levels;
+  bool blends;
+  Values values;
 } Row;
 
 CCR_ALWAYS_INLINE Row
-row_of (const CcrStore *how, CcrPlanes a, const float *b, float t, int32_t c, bool levels)
+row_of (const CcrStore *how, CcrPlanes a, const float *b, float t, int32_t c, Values values)
 {
+  const bool levels = values != AS_THEY_ARE, blends = values == ROUGH_LEVELS || b != NULL;
   const float std = levels ? how->levels->std[c] : 1.0F;
 
   return (Row){ .t = _mm256_set1_ps (t),
@@ -262,9 +326,9 @@ row_of (const CcrStore *how, CcrPlanes a, const float *b, float t, int32_t c, bo
                 .std = _mm256_set1_ps (std),
                 .reciprocal = _mm256_set1_ps (1.0F / std),
                 .a = ccr_plane (a, c),
-                .b = b ? b + (ptrdiff_t) c * a.stride : NULL,
-                .blends = b != NULL,
-                .levels = levels };
+                .b = blends ? b + (ptrdiff_t) c * a.stride : NULL,
+                .blends = blends,
+                .values = values };
 }
 
 CCR_ALWAYS_INLINE __m256
@@ -274,8 +338,10 @@ row_values (const Row *row, ptrdiff_t i)
 
   if (row->blends)
     values = _mm256_fmadd_ps (row->t, _mm256_loadu_ps (row->b + i) - values, values);
-  if (!row->levels)
+  if (row->values == AS_THEY_ARE)
     return values;
+  if (row->values == ROUGH_LEVELS)
+    return _mm256_fmsub_ps (cap_levels (values), row->reciprocal, row->mean * row->reciprocal);
 
   /* A product corrected by its exact remainder rounds as a division does, at twice the speed. */
   const __m256 centred = clip_levels (values) - row->mean, quotient = centred * row->reciprocal;
@@ -324,7 +390,7 @@ put_pixels (uint8_t *to, ptrdiff_t i, const Row rows[3], CcrDataType type, bool 
 /* A row that is not whole vectors ends with one that overlaps the one before. */
 CCR_ALWAYS_INLINE void
 store_rows (uint8_t *to, const CcrStore *how, CcrPlanes a, const float *b, float t, int32_t count,
-            CcrDataType type, bool levels)
+            CcrDataType type, Values values)
 {
   const size_t plane_bytes = how->plane_bytes, row_bytes = count * ccr_data_type_bytes (type);
   const bool streaming = how->streaming && ((uintptr_t) to | row_bytes) % 64 == 0 &&
@@ -332,17 +398,24 @@ store_rows (uint8_t *to, const CcrStore *how, CcrPlanes a, const float *b, float
   const ptrdiff_t last = count - CCR_LANES;
 
   if (how->interleaved) {
-    const Row rows[3] = { row_of (how, a, b, t, 0, levels), row_of (how, a, b, t, 1, levels),
-                          row_of (how, a, b, t, 2, levels) };
+    const Row rows[3] = { row_of (how, a, b, t, 0, values), row_of (how, a, b, t, 1, values),
+                          row_of (how, a, b, t, 2, values) };
     for (ptrdiff_t i = 0; i < last; i += CCR_LANES)
       put_pixels (to, i, rows, type, streaming);
     put_pixels (to, last, rows, type, streaming);
     return;
   }
   for (int32_t c = 0; c < a.count; c++, to += plane_bytes) {
-    const Row row = row_of (how, a, b, t, c, levels);
+    const Row row = row_of (how, a, b, t, c, values);
+    ptrdiff_t i = 0;
+
+    for (; streaming && i + 4 * CCR_LANES <= count; i += 4 * CCR_LANES)
+      for (ptrdiff_t v = 0; v < 4; v++)
+        put (to, i + v * CCR_LANES, row_values (&row, i + v * CCR_LANES), type, true);
+    if (i == count)
+      continue;
 #pragma GCC unroll 2
-    for (ptrdiff_t i = 0; i < last; i += CCR_LANES)
+    for (; i < last; i += CCR_LANES)
       put (to, i, row_values (&row, i), type, streaming);
     put (to, last, row_values (&row, last), type, streaming);
   }
@@ -352,10 +425,12 @@ CCR_ALWAYS_INLINE void
 store_type (void *to, const CcrStore *how, CcrPlanes a, const float *b, float t, int32_t count,
             CcrDataType type)
 {
-  if (how->levels)
-    store_rows (to, how, a, b, t, count, type, true);
+  if (how->levels && how->rough && b && type != CCR_UINT8)
+    store_rows (to, how, a, b, t, count, type, ROUGH_LEVELS);
+  else if (how->levels)
+    store_rows (to, how, a, b, t, count, type, EXACT_LEVELS);
   else
-    store_rows (to, how, a, b, t, count, type, false);
+    store_rows (to, how, a, b, t, count, type, AS_THEY_ARE);
 }
 
 static void

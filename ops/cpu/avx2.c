@@ -115,6 +115,28 @@ resample_near (CcrPlanes to, CcrPlanes from, CcrColumns columns, int taps, int32
   }
 }
 
+/* Both taps of each half of the outputs lie within four samples. */
+CCR_ALWAYS_INLINE void
+resample_nearer (CcrPlanes to, CcrPlanes from, CcrColumns columns, int32_t planes)
+{
+  for (ptrdiff_t i = 0; i < (ptrdiff_t) columns.groups * CCR_LANES; i += CCR_LANES) {
+    const __m256i lanes = _mm256_loadu_si256 ((const void *) (columns.near + i));
+    const __m256i next_lanes = _mm256_add_epi32 (lanes, _mm256_set1_epi32 (1));
+    const __m256 left = weight (columns.weights + 4 * i, 0),
+                 right = weight (columns.weights + 4 * i, 1);
+    const ptrdiff_t low = *columns.base++, high = *columns.base++;
+
+    for (int32_t c = 0; c < planes; c++) {
+      const float *row = ccr_plane (from, c);
+      const __m256 samples = _mm256_loadu2_m128 (row + high, row + low);
+
+      _mm256_storeu_ps (ccr_plane (to, c) + i,
+                        _mm256_fmadd_ps (right, _mm256_permutevar_ps (samples, next_lanes),
+                                         left * _mm256_permutevar_ps (samples, lanes)));
+    }
+  }
+}
+
 /* Both taps of four outputs lie within one vector. */
 CCR_ALWAYS_INLINE void
 resample_halves (CcrPlanes to, CcrPlanes from, CcrColumns columns, int32_t planes)
@@ -186,7 +208,9 @@ resample_far (CcrPlanes to, CcrPlanes from, CcrColumns columns, int32_t taps)
 static void
 resample (CcrPlanes to, CcrPlanes from, const CcrColumns *columns)
 {
-  if (columns->spread < 4 && columns->taps <= 2 && to.count == 3)
+  if (columns->spread < 3 && columns->taps <= 2 && to.count == 3)
+    resample_nearer (to, from, *columns, 3);
+  else if (columns->spread < 4 && columns->taps <= 2 && to.count == 3)
     resample_near (to, from, *columns, 2, 3);
   else if (columns->spread < 4 && columns->taps <= 2)
     resample_near (to, from, *columns, 2, to.count);

@@ -8,11 +8,23 @@
 
 #include "ops/half.h"
 
+static int32_t
+find_red_plane (const CcrFrame *frame, CcrColor color)
+{
+  const bool sparse = frame->to_rgb[0][1] == 0.0F && frame->to_rgb[2][2] == 0.0F &&
+                      frame->to_rgb[0][0] == frame->to_rgb[1][0] &&
+                      frame->to_rgb[2][0] == frame->to_rgb[1][0];
+
+  if (!sparse || color == CCR_GRAY)
+    return -1;
+  return color == CCR_BGR ? 2 : 0;
+}
+
 void
 ccr_pixels_init (CcrPixels *pixels, const CcrFrame *frame, CcrColor color)
 {
   *pixels = (CcrPixels){ *frame, .gray = color == CCR_GRAY, .regular = true,
-                         .last_group_x = frame->width };
+                         .red_plane = find_red_plane (frame, color), .last_group_x = frame->width };
   memset (pixels->shuffles, 0x80, sizeof pixels->shuffles);
   pixels->narrow = frame->sample_bytes == 1 && frame->sample_mask == 0xff;
   for (int i = 0; i < 3; i++)

@@ -31,6 +31,8 @@ typedef struct {
   bool gray;
   bool regular; /* false for a description that only the portable functions take */
   bool narrow;  /* eight pixels' samples are whole bytes, within one 16-byte load */
+  /* The plane that takes red, if red has no U, blue no V, and all the same gain on Y; else -1. */
+  int32_t red_plane;
   /* For each parity of x and each component, the bytes that widen eight samples to 32 bits: from
    * one load if narrow, else from one for each half. */
   uint8_t shuffles[2][3][32];
@@ -63,6 +65,8 @@ typedef struct {
   bool interleaved;               /* three planes, pixel by pixel */
   bool streaming;                 /* bypass the cache, where the row is whole cache lines */
   const CcrNormalization *levels; /* clip to 0..255 and normalise so; or NULL */
+  /* With `levels`: no value is negative, and a result may be off in its last bits. */
+  bool rough;
 } CcrStore;
 
 /* to[f][i] = the sum over k < depth of weights[k × weight_stride + f] × rows[k][i]. Rows and

@@ -149,7 +149,7 @@ tabulate_columns (Upright *self, const Layout *layout, const CcrTaps *taps, cons
 }
 
 static bool
-plan_columns (Upright *self)
+plan_columns (Upright *self, const CcrWindow *window)
 {
   const CcrPiece *piece = self->piece;
   const CcrPicture *picture = piece->reader.picture;
@@ -161,7 +161,7 @@ plan_columns (Upright *self)
   if (reaches == NULL)
     return false;
   for (int32_t i = 0; i < self->width; i++) {
-    taps[i] = ccr_axis_taps (piece->window, 0, i, picture->width);
+    taps[i] = ccr_axis_taps (window, 0, i, picture->width);
     reaches[i] = reach_of (&taps[i]);
     if (reaches[i].last < 0)
       continue;
@@ -328,22 +328,43 @@ mix_rows (Upright *self, const CcrTaps *taps)
   return sums;
 }
 
-/* Flattened, so that taps live in registers. */
-__attribute__ ((flatten)) void
-ccr_cut_upright (const CcrPiece *piece)
+CCR_ALWAYS_INLINE void
+cut (const CcrPiece *piece, const CcrWindow *window)
 {
   Upright self = { piece, .width = piece->sink->map.width };
 
-  if (!plan_columns (&self) || !plan_rows (&self))
+  if (!plan_columns (&self, window) || !plan_rows (&self))
     return;
+
+  /* Fill is normalised exactly, and so is a row that is not a blend. */
+  const bool blends_pixels = window->filter == CCR_FILTER_LINEAR && self.begin == 0 &&
+                             self.end == self.width && !self.fill_weights;
+  CcrSink rough = *piece->sink;
+
+  rough.how.rough = true;
   for (int32_t y = piece->top; y < piece->bottom; y++) {
-    const CcrTaps taps = ccr_axis_taps (piece->window, 1, y, piece->reader.picture->height);
+    const CcrTaps taps = ccr_axis_taps (window, 1, y, piece->reader.picture->height);
     const CcrPlanes a =
         taps.count > 2 ? mix_rows (&self, &taps) : fetch_row (&self, ccr_tap (&taps, 0));
     const CcrTap second = taps.count == 2 ? ccr_tap (&taps, 1) : (CcrTap){ CCR_OUTSIDE, 0.0F };
+    const bool inside =
+        blends_pixels && second.index != CCR_OUTSIDE && ccr_tap (&taps, 0).index != CCR_OUTSIDE;
 
-    ccr_sink_write (piece->sink, ccr_piece_at (piece, 0, y), a,
+    ccr_sink_write (inside ? &rough : piece->sink, ccr_piece_at (piece, 0, y), a,
                     second.weight != 0.0F ? fetch_row (&self, second).data : NULL, second.weight,
                     self.width);
   }
+}
+
+/* Flattened, so that taps live in registers. The usual filter has a copy of its own, in which the
+ * compiler knows it. */
+__attribute__ ((flatten)) void
+ccr_cut_upright (const CcrPiece *piece)
+{
+  const CcrWindow window = *piece->window;
+
+  if (window.filter == CCR_FILTER_LINEAR)
+    cut (piece, &window);
+  else
+    cut (piece, piece->window);
 }
