@@ -7,6 +7,8 @@
 #define MAP_CHANNELS_A_READ 32
 /* The processor follows a longer row by itself. */
 #define PREFETCH_BYTES 768
+/* A vector that starts at the last sample may reach into one more cache line. */
+#define LOAD_BYTES 16
 
 static void
 read_frame (const CcrReader *reader, CcrPlanes to, int32_t channel, const CcrSpots *spots)
@@ -26,7 +28,7 @@ prefetch_frame (const CcrReader *reader, int32_t channel, int32_t channels, CcrS
 
     const uint8_t *first = ccr_component_at (frame, c, xs.first, ys.first);
     const int32_t bytes =
-        ((xs.last >> part->x_shift) - (xs.first >> part->x_shift)) * part->step_bytes + 1;
+        ((xs.last >> part->x_shift) - (xs.first >> part->x_shift)) * part->step_bytes + LOAD_BYTES;
     for (ptrdiff_t y = 0; y <= (ys.last >> part->y_shift) - (ys.first >> part->y_shift); y++)
       ccr_prefetch (first + y * frame->planes[part->plane].stride_bytes,
                     MIN (bytes, PREFETCH_BYTES));
