@@ -40,10 +40,10 @@ add_map_taps (const CcrCropArgs &args, int channel, const T *first, const CcrStr
 }
 
 /* The common case, kept lean: channels first in and out, two taps an axis, nothing outside. */
-template <class T, class Out>
+template <class T, class Out, class Finish>
 CCR_DEVICE void
-blend_planes (const T *from, int width, uint32_t plane, Out *to, uint32_t cells, int count,
-              const Pair &across, const Pair &down)
+blend_planes (const T *from, int width, uint32_t plane, Out *to, uint32_t cells, int begin, int end,
+              const Pair &across, const Pair &down, Finish finish)
 {
   const Pair x = as_neighbours (across, 0);
   const T *upper = from + (down.index[0] * width + x.index[0]);
@@ -52,16 +52,20 @@ blend_planes (const T *from, int width, uint32_t plane, Out *to, uint32_t cells,
                              x.weight[0] * down.weight[1], x.weight[1] * down.weight[1] };
 
 #pragma unroll 1
-  for (; count > 0; count -= RUN) {
-    float values[RUN];
+  for (int channel = begin; channel < end; channel += RUN) {
+    T taps[RUN][4];
 
 #pragma unroll
     for (int i = 0; i < RUN; i++, upper += plane, lower += plane)
-      values[i] = weights[0] * (float) upper[0] + weights[1] * (float) upper[1] +
-                  weights[2] * (float) lower[0] + weights[3] * (float) lower[1];
+      taps[i][0] = upper[0], taps[i][1] = upper[1], taps[i][2] = lower[0], taps[i][3] = lower[1];
 #pragma unroll
-    for (int i = 0; i < RUN; i++, to += cells)
-      *to = cast<Out> (values[i]);
+    for (int i = 0; i < RUN; i++, to += cells) {
+      float sum = 0.0f;
+#pragma unroll
+      for (int tap = 0; tap < 4; tap++)
+        sum = fmaf (weights[tap], finish (channel + i, taps[i][tap]), sum);
+      *to = cast<Out> (sum);
+    }
   }
 }
 
@@ -77,7 +81,7 @@ __launch_bounds__ (THREADS, 6) crop_map (const __grid_constant__ Batch<> batch, 
   const T *image = (const T *) map.data;
   CcrTaps x = ccr_taps_outside (map.width), y = x;
 
-  await_earlier_kernels ();
+  let_next_kernel_start ();
   if (cell.row >= args.out.batch)
     return;
   if (cell.row < args.count) {
@@ -86,16 +90,29 @@ __launch_bounds__ (THREADS, 6) crop_map (const __grid_constant__ Batch<> batch, 
     ccr_cell_taps (&window, cell.x, cell.y, map.width, map.height, &x, &y);
     image += window.mapping == CCR_UPRIGHT ? window.image * strides.image : 0;
   }
+  await_earlier_kernels ();
 
   if (x.count <= 2 && y.count <= 2 && map.layout == CCR_NCHW && args.out.layout == CCR_NCHW &&
-      args.map_bias == nullptr && map.width > 1 && (end - begin) % RUN == 0) {
+      map.width > 1 && (end - begin) % RUN == 0) {
     const Pair across = pair_of (x, 0, 0), down = pair_of (y, 0, 0);
     const uint32_t cells = args.out.width * args.out.height;
 
-    if (across.outside == 0.0f && down.outside == 0.0f)
-      return with_crop (args.out, cell.row, [&] (auto *crop) {
+    const auto blend = [&] (auto finish) {
+      with_crop (args.out, cell.row, [&] (auto *crop) {
         blend_planes (image + begin * strides.channel, map.width, strides.channel,
-                      crop + (size_t) begin * cells + cell.index, cells, end - begin, across, down);
+                      crop + (size_t) begin * cells + cell.index, cells, begin, end, across, down,
+                      finish);
+      });
+    };
+    const bool inside = across.outside == 0.0f && down.outside == 0.0f;
+
+    if (inside && args.map_bias == nullptr)
+      return blend ([] (int, float value) { return value; });
+    if (inside && args.map_activation.kind == CCR_CLIP)
+      return blend ([&] (int channel, float value) {
+        const CcrActivation clips = { CCR_CLIP, args.map_activation.min, args.map_activation.max,
+                                      0 };
+        return ccr_activate (&clips, value + __ldg (args.map_bias + channel));
       });
   }
 

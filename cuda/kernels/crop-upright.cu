@@ -343,7 +343,8 @@ __launch_bounds__ (BOUND_THREADS (PAIRS), BOUND_BLOCKS)
     columns.second_pair |= has_weight (columns.taps[i].pairs[PAIRS - 1]);
   }
   await_earlier_kernels ();
-  if (dense)
+  /* A short tile reads nearly all of it at once anyway. */
+  if (dense && n_rows > 16)
     prefetch_to_l1 (pixels, span, read_rows);
   columns.second_pair = __syncthreads_or (columns.second_pair);
 
