@@ -253,14 +253,49 @@ store_agrees_to_the_bit (void)
     g_autoptr (Fenced) b = random_array (planes * stride, CCR_FLOAT32, 300);
     const float *second = g_random_boolean () ? (float *) b->data : NULL;
     Outputs out = outputs_new (type, interleaved ? 1 : planes, interleaved ? 3 * count : count, 1);
-    const CcrStore how = { type, out.stride * ccr_data_type_bytes (type), interleaved,
-                           g_random_boolean (), g_random_boolean () ? &levels : NULL };
+    const CcrStore how = { type,
+                           out.stride * ccr_data_type_bytes (type),
+                           interleaved,
+                           g_random_boolean (),
+                           g_random_boolean () ? &levels : NULL,
+                           false };
 
     ((float *) a->data)[0] = (float) random_int (0, 255) + 0.5F;
     for (gint t = 0; t < 2; t++)
       tables[t].store (out.memory[t]->data, &how, (CcrPlanes){ (float *) a->data, stride, planes },
                        second, 0.25F, count);
     assert_outputs_agree (&out, 0);
+  }
+}
+
+static void
+rough_store_agrees_but_for_the_last_bits (void)
+{
+  static const CcrNormalization levels = { CCR_RGB, { 0.5F, 100, -3 }, { 255, 70, 57.375F } };
+
+  REQUIRE_FAST (store);
+  for (gint round = 0; round < 4 * ROUNDS; round++) {
+    const gboolean interleaved = g_random_boolean ();
+    const gint count = round % 4 ? random_int (1, 70) : 64 * random_int (1, 5);
+    const gint planes = interleaved ? 3 : random_int (1, 3), stride = ccr_round_up (count, 8);
+    g_autoptr (Fenced) a = random_array (planes * stride, CCR_FLOAT32, 255);
+    g_autoptr (Fenced) b = random_array (planes * stride, CCR_FLOAT32, 255);
+    float *upper = (float *) a->data, *lower = (float *) b->data;
+    const float t = (float) g_random_double ();
+    Outputs out =
+        outputs_new (CCR_FLOAT32, interleaved ? 1 : planes, interleaved ? 3 * count : count, 1);
+    const CcrStore how = { CCR_FLOAT32, out.stride * sizeof (float),
+                           interleaved, g_random_boolean (),
+                           &levels,     true };
+
+    for (gint i = 0; i < planes * stride; i++) {
+      upper[i] = fabsf (upper[i]);
+      lower[i] = fabsf (lower[i]);
+    }
+    for (gint table = 0; table < 2; table++)
+      tables[table].store (out.memory[table]->data, &how, (CcrPlanes){ upper, stride, planes },
+                           lower, t, count);
+    assert_outputs_agree (&out, 1e-5);
   }
 }
 
@@ -354,6 +389,7 @@ main (int argc, char **argv)
   ADD_CASE ("rows", mix_agrees);
   ADD_CASE ("rows", warp_agrees_for_linear_and_cubic);
   ADD_CASE ("rows", store_agrees_to_the_bit);
+  ADD_CASE ("rows", rough_store_agrees_but_for_the_last_bits);
   ADD_CASE ("rows", unfold_agrees);
   ADD_CASE ("rows", multiply_agrees_for_any_number_of_filters);
   ADD_CASE ("rows", every_half_widens_exactly);
