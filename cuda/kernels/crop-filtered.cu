@@ -86,7 +86,7 @@ __launch_bounds__ (MAX_THREADS, 2) crop_filtered (const __grid_constant__ Batch<
   __shared__ alignas (16) float lines[ROWS][3][PITCH];
   const CcrCropArgs &args = batch.args;
 
-  if (zeroed_padding (args))
+  if (zeroed_padding (args, blockIdx.z))
     return;
 
   await_earlier_kernels ();
@@ -155,7 +155,7 @@ __launch_bounds__ (MAX_THREADS) crop_pil_cubic (const __grid_constant__ Batch<> 
   __shared__ alignas (16) float weights[WEIGHT_ROWS][ROWS];
   const CcrCropArgs &args = batch.args;
 
-  if (zeroed_padding (args))
+  if (zeroed_padding (args, blockIdx.z))
     return;
 
   await_earlier_kernels ();

@@ -25,6 +25,7 @@ constexpr int MAX_SHRINK = 4;
 struct Tiling {
   int columns, rows; /* of a block */
   int floats;        /* of shared memory for blended rows */
+  int halved_from;   /* crops from this one on have tiles of half the rows, and two z each */
 };
 
 /* A Pair, in one load. */
@@ -271,7 +272,7 @@ blend_columns (const CcrCropArgs &args, T *crop, const Columns<PAIRS> &columns, 
 
 template <int PACKING, int PAIRS>
 CCR_DEVICE void
-gather_tile (const CcrCropArgs &args, const Columns<PAIRS> &columns, int y, int n_rows,
+gather_tile (const CcrCropArgs &args, int row, const Columns<PAIRS> &columns, int y, int n_rows,
              const AllTaps<PAIRS> *rows)
 {
 #pragma unroll 1
@@ -288,7 +289,7 @@ gather_tile (const CcrCropArgs &args, const Columns<PAIRS> &columns, int y, int 
                            as_pair (rows[r].pairs[p / 2]), sums[i], inside[i]);
       }
     }
-    with_crop (args.out, blockIdx.z, [&] (auto *crop) {
+    with_crop (args.out, row, [&] (auto *crop) {
 #pragma unroll
       for (int i = 0; i < 2; i++)
         if (columns.x + i < args.out.width)
@@ -310,12 +311,19 @@ __launch_bounds__ (BOUND_THREADS (PAIRS), BOUND_BLOCKS)
   const CcrPixels &pixels = args.pixels;
 
   let_next_kernel_start ();
-  if (zeroed_padding (args))
+  const int beyond = (int) blockIdx.z - tiling.halved_from;
+  const int row = beyond < 0 ? blockIdx.z : tiling.halved_from + beyond / 2;
+  if (zeroed_padding (args, row))
     return;
 
-  const CcrWindow &window = batch.window (blockIdx.z);
-  const int x = blockIdx.x * tiling.columns, y = blockIdx.y * tiling.rows;
-  const int n_rows = min (tiling.rows, args.out.height - y);
+  const CcrWindow &window = batch.window (row);
+  const int tall = beyond < 0 ? tiling.rows : tiling.rows / 2;
+  const int x = blockIdx.x * tiling.columns;
+  const int y = (beyond < 0 ? blockIdx.y : beyond % 2 * gridDim.y + blockIdx.y) * tall;
+  const int n_rows = min (tall, args.out.height - y);
+  if (n_rows <= 0)
+    return;
+
   const CcrSpan span = span_of (window, 0, x, x + tiling.columns - 1, pixels.width);
   const Quads quads (span.first, span.last);
   const int line_floats = 12 * quads.count;
@@ -350,7 +358,7 @@ __launch_bounds__ (BOUND_THREADS (PAIRS), BOUND_BLOCKS)
 
   if (gathers)
     return with_pixel_packing (pixels, [&] (auto packing) {
-      gather_tile<packing.value> (args, columns, y, n_rows, rows);
+      gather_tile<packing.value> (args, row, columns, y, n_rows, rows);
     });
 
 #pragma unroll
@@ -378,7 +386,7 @@ __launch_bounds__ (BOUND_THREADS (PAIRS), BOUND_BLOCKS)
     __syncthreads ();
     if (columns.x >= args.out.width)
       continue;
-    with_crop (args.out, blockIdx.z, [&] (auto *crop) {
+    with_crop (args.out, row, [&] (auto *crop) {
       if (args.out.width % 2 != 0 || args.levels.gray || (uintptr_t) args.out.data % 8 != 0)
         blend_columns<SINGLY> (args, crop, columns, y + done, count, lines, line_floats);
       else if (args.out.layout == CCR_NCHW)
@@ -400,7 +408,7 @@ launch_upright (const CcrCropLaunch &launch)
   /* Tall tiles, unless that would leave multiprocessors short of blocks. */
   const int wanted = BLOCKS_WANTED * launch.gpu.multiprocessors / (across * out.batch);
   const int down = max (divide_up (out.height, MAX_ROWS), wanted);
-  Tiling tiling = { 2 * lanes, divide_up (divide_up (out.height, down), 2) * 2, 0 };
+  Tiling tiling = { 2 * lanes, divide_up (divide_up (out.height, down), 2) * 2, 0, out.batch };
 
   CcrFixed widest = 0;
   for (int i = 0; i < launch.args.count; i++) {
@@ -411,8 +419,15 @@ launch_upright (const CcrCropLaunch &launch)
   const int pixels = ccr_fixed_floor (min (widest, MAX_SHRINK * CCR_FIXED_ONE) * tiling.columns);
   tiling.floats = min (3 * (pixels + 16) * tiling.rows, MAX_FLOATS);
 
-  return launch_batch (crop_upright<AnyBatch, PAIRS>, launch,
-                       dim3 (across, divide_up (out.height, tiling.rows), out.batch),
+  /* The last blocks are shorter, so that the multiprocessors finish together. */
+  dim3 grid (across, divide_up (out.height, tiling.rows), out.batch);
+  const int last = 2 * launch.gpu.multiprocessors / (grid.x * grid.y);
+  if (out.batch == launch.args.count && out.batch > 3 * last &&
+      out.batch + last <= CCR_MAX_LAUNCH_ROWS) {
+    tiling.halved_from -= last;
+    grid.z += last;
+  }
+  return launch_batch (crop_upright<AnyBatch, PAIRS>, launch, grid,
                        dim3 (lanes, ccr_clamp (MAX_THREADS / lanes, 1, tiling.rows)),
                        tiling.floats * sizeof (float), tiling);
 }

@@ -118,7 +118,7 @@ __launch_bounds__ (TILE *MAX_THREAD_ROWS, 8) crop_warped (const __grid_constant_
   const int end = min ((int) (blockIdx.y + 1) * TILE, args.out.height);
 
   let_next_kernel_start ();
-  if (zeroed_padding (args))
+  if (zeroed_padding (args, blockIdx.z))
     return;
 
   if (x >= args.out.width)

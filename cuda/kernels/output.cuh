@@ -107,17 +107,18 @@ store_pixel (const CcrCropArgs &args, T *crop, uint32_t cell, const Pixel &above
   PixelWriter<T> (args, crop, cell).template store<true> (above);
 }
 
-/* In a grid whose z is the batch's row: the blocks of a padding row zero it, and are done. */
+/* In a grid with one z for each row of the batch: the blocks of a padding row zero it, and are
+ * done. */
 CCR_DEVICE bool
-zeroed_padding (const CcrCropArgs &args)
+zeroed_padding (const CcrCropArgs &args, int row)
 {
-  if ((int) blockIdx.z < args.count)
+  if (row < args.count)
     return false;
 
   await_earlier_kernels ();
   const uint32_t threads = blockDim.x * blockDim.y;
   const uint32_t count = args.out.channels * args.out.height * args.out.width;
-  with_crop (args.out, blockIdx.z, [&] (auto *crop) {
+  with_crop (args.out, row, [&] (auto *crop) {
     for (uint32_t i = (blockIdx.y * gridDim.x + blockIdx.x) * threads + threadIdx.y * blockDim.x +
                       threadIdx.x;
          i < count; i += gridDim.x * gridDim.y * threads)
