@@ -33,6 +33,38 @@ GST_START_TEST (a_thousand_starts_and_stops_leave_nothing)
 }
 GST_END_TEST
 
+static void (*real_enter) (CcrDevice *device);
+static guint n_entered;
+
+static void
+count_enter (CcrDevice *device)
+{
+  n_entered++;
+  if (real_enter != NULL)
+    real_enter (device);
+}
+
+/* Whatever reaches the device enters it first. */
+GST_START_TEST (a_frame_without_regions_makes_no_call_to_the_device)
+{
+  endurance_pretend_device ();
+  g_autoptr (TestFrame) frame = test_frame_new_noise ("NV12", 32, 32, 1);
+  g_autoptr (TestStage) stage = test_stage_new (SMALL);
+  const TestRegion box = TEST_BOX (2, 3, 20, 10);
+
+  test_stage_check (stage, frame, &box, 1);
+  real_enter = test_backend ()->enter;
+  test_backend ()->enter = count_enter;
+  test_stage_check (stage, frame, NULL, 0);
+  const guint without_regions = n_entered;
+  test_stage_check (stage, frame, &box, 1);
+  test_backend ()->enter = real_enter;
+
+  fail_unless_equals_int (without_regions, 0);
+  fail_unless (n_entered > 0);
+}
+GST_END_TEST
+
 static GstPadProbeReturn
 stop_element (GstPad *pad, GstPadProbeInfo *info, gpointer element)
 {
@@ -200,6 +232,7 @@ add_tests (TCase *tests)
 {
   tcase_add_test (tests, a_thousand_starts_and_stops_leave_nothing);
   tcase_add_test (tests, a_stop_during_an_allocation_query_is_survived);
+  tcase_add_test (tests, a_frame_without_regions_makes_no_call_to_the_device);
   tcase_add_test (tests, two_elements_in_series_each_attach_their_own_crops);
   tcase_add_test (tests, thirty_two_pipelines_keep_their_crops_apart);
   tcase_add_test (tests, threads_read_the_same_crops_while_the_stream_runs);
