@@ -160,6 +160,20 @@ feed_set_state (Feed *feed, GstState state)
   }
 }
 
+void
+feed_stop (Feed *feed)
+{
+  GstMessage *message;
+
+  feed_set_state (feed, GST_STATE_READY);
+  while ((message = gst_bus_pop (GST_ELEMENT_BUS (feed->pipeline))) != NULL) {
+    if (message->type == GST_MESSAGE_ERROR && message->src != GST_OBJECT (feed->source))
+      fail ("seed %u: %s", feed->seed,
+            gst_structure_to_string (gst_message_get_structure (message)));
+    gst_message_unref (message);
+  }
+}
+
 gboolean
 feed_seek (Feed *feed, guint64 frame)
 {

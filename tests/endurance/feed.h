@@ -25,6 +25,11 @@ GstElement *feed_configure (Feed *feed, const char *name, const char *properties
 
 void feed_set_state (Feed *feed, GstState state);
 
+/* Goes to READY, and fails the test if any element but the source posts an error on the way.
+ * GStreamer stops a filter's source pad before its sink pad. Caps or a segment that arrive between
+ * the two are refused, by `identity` too, and the source calls that a stream error. */
+void feed_stop (Feed *feed);
+
 /* Any thread may call these two. */
 gboolean feed_seek (Feed *feed, guint64 frame);
 void feed_flush (Feed *feed);

@@ -14,19 +14,43 @@ check_next (Feed *feed, const RefSettings *settings)
   feed_check (feed, buffer, NULL, settings);
 }
 
+static GstPadActivateModeFunction real_activate;
+
+static gboolean
+activate_and_linger (GstPad *pad, GstObject *parent, GstPadMode mode, gboolean active)
+{
+  const gboolean done = real_activate (pad, parent, mode, active);
+
+  if (!active)
+    g_usleep (2000);
+  return done;
+}
+
+/* Lets the stream meet the element with one pad stopped, as it otherwise does only under load. */
+static void
+stop_slowly (GstElement *element)
+{
+  g_autoptr (GstPad) pad = gst_element_get_static_pad (element, "src");
+
+  real_activate = GST_PAD_ACTIVATEMODEFUNC (pad);
+  gst_pad_set_activatemode_function (pad, activate_and_linger);
+}
+
 GST_START_TEST (a_thousand_starts_and_stops_leave_nothing)
 {
   const guint64 cycles = endurance_setting ("CCR_TEST_CYCLES", 1000);
   g_autoptr (Feed) feed = feed_new (CROPPER, 1);
   RefSettings settings;
 
-  feed_configure (feed, "crop", SMALL, &settings);
+  stop_slowly (feed_configure (feed, "crop", SMALL, &settings));
   for (guint64 i = 0; i < cycles; i++) {
     feed_set_state (feed, GST_STATE_PLAYING);
     /* With no pull, the stop meets the element in the middle of its first frame. */
     for (guint64 n = 0; n < i % 3; n++)
       check_next (feed, &settings);
-    feed_set_state (feed, i % 2 ? GST_STATE_NULL : GST_STATE_READY);
+    feed_stop (feed);
+    if (i % 2)
+      feed_set_state (feed, GST_STATE_NULL);
     /* Some versions of appsink keep the last frame, whose crops keep their device. */
     fail_unless (probe_held (PROBE_DEVICES) <= 1);
   }
