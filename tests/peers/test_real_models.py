@@ -65,14 +65,12 @@ def test_the_face_model_sees_what_it_would_through_opencv(
     )
 
 
-def test_aligned_faces_are_upright_and_centred(running_backend, data_dir):
+def test_aligned_faces_are_upright_and_centred(running_backend, data_dir, tmp_path):
     detections = data_dir / "clips/classroom.faces.csv"
     landmarks = np.loadtxt(detections, delimiter=",", skiprows=1)[:, 6:].reshape(-1, 5, 2)
-    batches = gstcrops.read(
-        f"filesrc location={gstcrops.quote(data_dir / 'clips/classroom.webm')} ! decodebin "
-        f"! roiattach location={gstcrops.quote(detections)} first-frame=1 "
-        f"! cudacropresize backend={running_backend} width=112 height=112 align=landmarks"
-    )
+    decode(data_dir / "clips/classroom.webm", 32, "RGB", 480 * 270 * 3, tmp_path / "rgb")
+    settings = f"backend={running_backend} width=112 height=112 align=landmarks"
+    batches = read_raw(tmp_path / "rgb", "format=rgb width=480 height=270", detections, settings)
     regions = [region for batch in batches for region in batch.regions]
     assert len(regions) == 128
     for region, points in zip(regions, landmarks, strict=True):
