@@ -4,6 +4,7 @@ import pickle
 import signal
 import subprocess
 import sys
+import textwrap
 import threading
 import time
 
@@ -182,6 +183,37 @@ except KeyboardInterrupt:
         finally:
             child.kill()
     assert child.returncode == 0
+
+
+def assert_interrupted(statements):
+    program = f"""
+import _thread, gstcrops, os, signal, threading, time
+signal.signal(signal.SIGINT, signal.default_int_handler)
+try:
+{textwrap.indent(textwrap.dedent(statements), "    ")}
+    for _ in range(1000):
+        time.sleep(0.01)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    result = run(sys.executable, "-c", program)
+    assert (result.stdout, result.stderr) == ("interrupted\n", "")
+
+
+def test_ctrl_c_is_not_lost_while_a_batch_is_freed():
+    # map() makes both calls from C, so the signal is still pending as the batch goes.
+    assert_interrupted(f"""
+        batches = list(gstcrops.read("videotestsrc num-buffers=1 ! {WHOLE}"))
+        list(map(type(len).__call__, [_thread.interrupt_main, batches.clear]))
+    """)
+
+
+def test_ctrl_c_is_not_lost_while_break_stops_the_pipeline():
+    assert_interrupted(f"""
+        for batch in gstcrops.read("{ENDLESS} ! identity sleep-time=1000000 ! {WHOLE}"):
+            threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
+            break
+    """)
 
 
 def test_exit_is_quiet_while_daemon_threads_read():

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from ctypes import byref, c_void_p
-from functools import cached_property
+from functools import cached_property, partial
+from operator import attrgetter
 from typing import Any, NoReturn
 
 import numpy as np
@@ -21,7 +23,9 @@ _LEGACY_STREAM = 1
 class AttachedBatch(Batch):
     """Holds one reference to a GstCrops. Each array or tensor made from it holds another."""
 
-    _crops: int | None = None
+    # Python swallows a Ctrl-C that arrives in a finalizer's bytecode, so this finalizer has none.
+    __del__ = property(attrgetter("_release"))
+    _release: Callable[[], object] = object  # does nothing, until there are crops
 
     def __init__(self, buffer: int, tensor_id: str | None, frame: int | None) -> None:
         self._lib = _native.library()
@@ -31,6 +35,7 @@ class AttachedBatch(Batch):
         if not self._crops:
             wanted = "" if tensor_id is None else f" tensor-id={tensor_id}"
             raise Error(f"a frame carries no crops; put cudacropresize{wanted} upstream")
+        self._release = partial(self._lib.gst_crops_unref, self._crops)
         self._raw = raw = self._lib.gst_crops_get_info(self._crops).contents
         info = Info(
             tensor_id=_native.text(raw.tensor_id),
@@ -43,10 +48,6 @@ class AttachedBatch(Batch):
         )
         pts = _native.BufferHead.from_address(buffer).pts
         super().__init__(info, frame, None if pts == _native.CLOCK_TIME_NONE else pts)
-
-    def __del__(self) -> None:
-        if self._crops:
-            self._lib.gst_crops_unref(self._crops)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a batch cannot be copied or pickled; take its numpy() and its regions")

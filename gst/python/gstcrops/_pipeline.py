@@ -103,9 +103,11 @@ class Pipeline:
             self.stats()
             croppers, self._croppers = self._croppers, []
         with self.in_use:
-            self._lib.gst_element_set_state(self._bin, _STATE_NULL)
-            for held in (*croppers, self._sink, self._bus, self._bin):
-                self._lib.gst_object_unref(held)
+            try:
+                self._lib.gst_element_set_state(self._bin, _STATE_NULL)
+            finally:  # a Ctrl-C during the stop is raised as it returns
+                for held in (*croppers, self._sink, self._bus, self._bin):
+                    self._lib.gst_object_unref(held)
 
     def _find(self, factory: bytes) -> list[int]:
         lib = self._lib

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import os
 import warnings
 import weakref
@@ -15,6 +16,14 @@ from ._pipeline import EOS, ERROR, Pipeline
 
 # Python handles Ctrl-C only between calls into C, so none waits longer than this.
 _WAIT_NS = 50_000_000
+
+
+def _close_abandoned(pipeline: Pipeline) -> None:
+    try:
+        pipeline.close()
+    except KeyboardInterrupt:
+        # A finalizer cannot raise, so another thread repeats the Ctrl-C after it.
+        _thread.start_new_thread(_thread.interrupt_main, ())
 
 
 class Reader:
@@ -33,7 +42,7 @@ class Reader:
         self._error: str | None = None
         self._left_after_error = max_frames
         self._pipeline = Pipeline(description, max_frames, drop)
-        self._stop = weakref.finalize(self, self._pipeline.close)
+        self._stop = weakref.finalize(self, _close_abandoned, self._pipeline)
         if not self._pipeline.play():
             self._read_bus(0)
             self.close()
@@ -49,7 +58,8 @@ class Reader:
 
     def close(self) -> None:
         """Stops the pipeline, from any thread. Batches already yielded stay valid."""
-        self._stop()
+        if self._stop.detach():
+            self._pipeline.close()
 
     def __enter__(self) -> Self:
         return self
