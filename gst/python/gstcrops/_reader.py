@@ -6,7 +6,6 @@ import _thread
 import os
 import warnings
 import weakref
-from typing import Self
 
 from . import _native
 from ._attached import AttachedBatch
@@ -61,7 +60,7 @@ class Reader:
         if self._stop.detach():
             self._pipeline.close()
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> Reader:
         return self
 
     def __exit__(self, *exception: object) -> None:
