@@ -3,6 +3,7 @@
 import functools
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -42,3 +43,23 @@ def data_dir():
     if not folder or not Path(folder).is_dir():
         pytest.skip("no real data: CCR_TEST_DATA does not name a folder")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def stem(tmp_path_factory, data_dir):
+    """The first layers of timm/resnet18.a1_in1k: downloaded, unless the real data has them."""
+    if (ready := data_dir / "models/resnet18-stem.onnx").exists():
+        return ready
+    for module in ("onnx", "safetensors"):
+        pytest.importorskip(module)
+    hub = pytest.importorskip("huggingface_hub")
+    name = "timm/resnet18.a1_in1k", "model.safetensors"
+    try:
+        if not isinstance(hub.try_to_load_from_cache(*name), str):
+            hub.get_hf_file_metadata(hub.hf_hub_url(*name), timeout=5)
+    except Exception as error:  # the class depends on the version's HTTP library
+        pytest.skip(f"{name[0]} cannot be downloaded: {type(error).__name__}")
+    path = tmp_path_factory.mktemp("stem") / "stem.onnx"
+    script = Path(__file__).parents[1] / "pipelines/make_resnet_stem.py"
+    subprocess.run([sys.executable, script, path], check=True, timeout=600)
+    return path

@@ -1,10 +1,5 @@
 """Real clips through real networks."""
 
-import os
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
 import pytest
 from peer_inputs import corners_of, decode, onnx_roi_align, session
@@ -79,19 +74,6 @@ def test_aligned_faces_are_upright_and_centred(running_backend, data_dir, tmp_pa
         assert abs(x.mean() - 56.5) < 0.1
         assert x[1] - x[0] > 4 * abs(y[1] - y[0])
         assert max(y[:2]) < y[2] < min(y[3:])
-
-
-@pytest.fixture(scope="session")
-def stem(tmp_path_factory):
-    """The first layers of timm/resnet18.a1_in1k."""
-    if path := os.environ.get("CCR_TEST_STEM"):
-        return Path(path)
-    pytest.importorskip("huggingface_hub")
-    pytest.importorskip("safetensors")
-    path = tmp_path_factory.mktemp("stem") / "stem.onnx"
-    script = Path(__file__).parents[2] / "pipelines/make_resnet_stem.py"
-    subprocess.run([sys.executable, script, path], check=True, timeout=600)
-    return path
 
 
 def i420_to_rgb(frame, width, height):

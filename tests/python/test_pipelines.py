@@ -205,25 +205,6 @@ def test_nvdec_to_pytorch(tmp_path, clip, request):
     np.testing.assert_allclose(np.load(files[3]), expected, atol=0.1 * np.abs(expected).max())
 
 
-@pytest.fixture(scope="module")
-def stem(tmp_path_factory, data_dir):
-    """Made by the script, unless the real data has one ready."""
-    if (ready := data_dir / "models/resnet18-stem.onnx").exists():
-        return ready
-    for module in ("onnx", "safetensors"):
-        pytest.importorskip(module)
-    hub = pytest.importorskip("huggingface_hub")
-    name = "timm/resnet18.a1_in1k", "model.safetensors"
-    try:
-        if not isinstance(hub.try_to_load_from_cache(*name), str):
-            hub.get_hf_file_metadata(hub.hf_hub_url(*name), timeout=5)
-    except Exception as error:  # the class depends on the version's HTTP library
-        pytest.skip(f"{name[0]} cannot be downloaded: {type(error).__name__}")
-    path = tmp_path_factory.mktemp("stem") / "stem.onnx"
-    script("make_resnet_stem.py", path)
-    return path
-
-
 def pool_with_onnxruntime(stem, levels, boxes):
     onnx, onnxruntime = pytest.importorskip("onnx"), pytest.importorskip("onnxruntime")
     model, helper = onnx.load(stem), onnx.helper
