@@ -44,7 +44,9 @@ def place(frame, box):
 
 
 def test_every_pipeline_is_run_here_and_listed_in_the_readme():
-    tests, readme = Path(__file__).read_text(), (PIPELINES / "README.md").read_text()
+    here = Path(__file__)
+    tests = here.read_text() + (here.parents[1] / "conftest.py").read_text()
+    readme = (PIPELINES / "README.md").read_text()
     programs = [path for path in PIPELINES.iterdir() if path.suffix in (".sh", ".py", ".c")]
     assert programs
     assert [
