@@ -129,6 +129,8 @@ feed_free (Feed *feed)
   gst_object_unref (feed->source);
   gst_object_unref (feed->sink);
   gst_object_unref (feed->pipeline);
+  for (gint64 waited_us = 0; feed->alive > 0 && waited_us < ENDURANCE_RELEASE_US; waited_us += 1000)
+    g_usleep (1000);
   fail_unless (feed->alive == 0, "%d input buffers and memories were kept", feed->alive);
   for (gint f = 0; f < N_FORMATS; f++)
     for (gint p = 0; p < N_PICTURES; p++)

@@ -119,8 +119,8 @@ tear_down (void)
 {
   g_autofree char *alive = find_live_object ();
 
-  /* A streaming thread lets go of its task a moment after the pipeline has stopped. */
-  for (gint i = 0; i < 200 && alive != NULL; i++) {
+  for (gint64 waited_us = 0; alive != NULL && waited_us < ENDURANCE_RELEASE_US;
+       waited_us += 10000) {
     g_usleep (10000);
     g_free (alive);
     alive = find_live_object ();

@@ -6,6 +6,10 @@
 #include "tests/support/compare.h"
 #include "tests/support/stage.h"
 
+/* How long a leak check waits. GStreamer's threads let go of a task or a pipeline a moment after it
+ * has stopped, and with it of appsink's last frame. */
+#define ENDURANCE_RELEASE_US (30 * G_TIME_SPAN_SECOND)
+
 /* As test_main(). */
 int endurance_main (const char *name, void (*add_tests) (TCase *tests));
 
