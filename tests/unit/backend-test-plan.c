@@ -11,19 +11,6 @@
 
 static CcrContext *context;
 
-static const CcrLayer stem = {
-  3,
-  64,
-  1,
-  { 7, 7 },
-  { 2, 2 },
-  { 1, 1 },
-  CCR_PAD_EXPLICIT,
-  { 3, 3 },
-  { 3, 3 },
-  .activation = { CCR_CLIP, .max = INFINITY },
-};
-
 static CcrPlanParams
 params_for (CcrChain *chain, CcrConvMethod method)
 {
@@ -145,7 +132,7 @@ a_stem_is_the_same_whole_and_sampled (void)
 {
   g_autoptr (CcrChain) chain = ccr_chain_new ();
 
-  chain_add_random (chain, stem);
+  chain_add_random (chain, resnet_stem);
   assert_methods_match_float64 (chain, FORMAT_NV12);
 }
 
@@ -196,7 +183,7 @@ a_warm_plan_allocates_nothing_whatever_the_count (void)
   g_autoptr (NoiseFrame) noise = noise_frame_new (FORMAT_NV12, WIDTH, HEIGHT);
   g_autoptr (CcrChain) chain = ccr_chain_new ();
 
-  chain_add_random (chain, stem);
+  chain_add_random (chain, resnet_stem);
   for (gint convolves = 0; convolves < 2; convolves++) {
     const CcrPlanParams params = params_for (convolves ? chain : NULL, CCR_CONV_AUTO);
     CcrSource source;

@@ -191,3 +191,23 @@ chain_add_random (CcrChain *chain, CcrLayer layer)
   layer.bias = values_to_floats (bias);
   g_array_append_val (chain, layer);
 }
+
+const CcrLayer resnet_stem = { .in_channels = 3,
+                               .out_channels = 64,
+                               .groups = 1,
+                               .kernel = { 7, 7 },
+                               .stride = { 2, 2 },
+                               .dilation = { 1, 1 },
+                               .pad_before = { 3, 3 },
+                               .pad_after = { 3, 3 },
+                               .activation = { CCR_CLIP, .max = INFINITY } };
+
+CcrChain *
+seeded_stem_new (void)
+{
+  CcrChain *chain = ccr_chain_new ();
+
+  g_random_set_seed (1);
+  chain_add_random (chain, resnet_stem);
+  return chain;
+}

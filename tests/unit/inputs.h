@@ -54,3 +54,9 @@ CcrActivation random_activation (void);
 
 /* Appends `layer`, with random weights and bias that keep values near 1. */
 void chain_add_random (CcrChain *chain, CcrLayer layer);
+
+/* A ResNet's first layer, without weights. */
+extern const CcrLayer resnet_stem;
+
+/* That layer alone, with the same weights at each call. It seeds GLib's generator anew. */
+CcrChain *seeded_stem_new (void);

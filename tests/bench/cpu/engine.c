@@ -29,31 +29,12 @@ typedef struct {
   GQueue batches;
 } Engine;
 
-static CcrChain *
-stem_new (void)
-{
-  CcrChain *chain = ccr_chain_new ();
-
-  g_random_set_seed (1);
-  chain_add_random (chain, (CcrLayer){ 3,
-                                       64,
-                                       1,
-                                       { 7, 7 },
-                                       { 2, 2 },
-                                       { 1, 1 },
-                                       CCR_PAD_EXPLICIT,
-                                       { 3, 3 },
-                                       { 3, 3 },
-                                       .activation = { CCR_CLIP, .max = INFINITY } });
-  return chain;
-}
-
 Engine *
 engine_new (const Settings *s)
 {
   const CcrNormalization levels = { CCR_RGB, .std = { 1, 1, 1 } };
   g_autoptr (GError) error = NULL;
-  g_autoptr (CcrChain) chain = s->stem ? stem_new () : NULL;
+  g_autoptr (CcrChain) chain = s->stem ? seeded_stem_new () : NULL;
   Engine *engine = g_new0 (Engine, 1);
   const CcrPlanParams params = {
     .sampling = { s->convention, s->interpolation, 1, s->crop_width, s->crop_height },

@@ -14,29 +14,11 @@ typedef struct {
   CcrTensor **batches; /* held as a consumer would, so that outputs take turns */
 } Engine;
 
-static CcrChain *
-make_stem (void)
-{
-  CcrChain *chain = ccr_chain_new ();
-
-  g_random_set_seed (1);
-  chain_add_random (chain, (CcrLayer){ .in_channels = 3,
-                                       .out_channels = 64,
-                                       .groups = 1,
-                                       .kernel = { 7, 7 },
-                                       .stride = { 2, 2 },
-                                       .dilation = { 1, 1 },
-                                       .pad_before = { 3, 3 },
-                                       .pad_after = { 3, 3 },
-                                       .activation = { CCR_CLIP, 0, INFINITY, 0 } });
-  return chain;
-}
-
 static void
 engine_init (Engine *engine, const Workload *work, CcrContext *context, CcrConvMethod method)
 {
   const Case *what = &work->what;
-  g_autoptr (CcrChain) chain = what->stem ? make_stem () : NULL;
+  g_autoptr (CcrChain) chain = what->stem ? seeded_stem_new () : NULL;
   const CcrNormalization levels = { CCR_RGB, { 0, 0, 0 }, { 1, 1, 1 } };
   const CcrPlanParams params = { what->sampling, work->what.in_levels ? levels : imagenet,
                                  what->type,     what->layout,
