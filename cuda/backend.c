@@ -62,11 +62,14 @@ alloc (CcrDevice *device, CcrPlace place, gsize bytes, GError **error)
   const cudaError_t result =
       place == CCR_HOST ? cudaHostAlloc (&data, bytes, cudaHostAllocPortable | cudaHostAllocMapped)
                         : cudaMalloc (&data, bytes);
+  if (result == cudaSuccess)
+    return data;
+
   g_autofree char *action = g_strdup_printf (place == CCR_HOST ? "lock %zu bytes for GPU %d"
                                                                : "allocate %zu bytes on GPU %d",
                                              bytes, device->id);
-
-  return ccr_cuda_check (result, action, error) ? data : NULL;
+  ccr_cuda_check (result, action, error);
+  return NULL;
 }
 
 static void
@@ -117,12 +120,6 @@ gather (CcrDevice *device, const CcrGatherJob *job, GError **error)
 {
   return ccr_cuda_check (ccr_launch_gather (job, device->streams[CCR_WORK_STREAM]),
                          "upload a frame", error);
-}
-
-static gboolean
-stream_is_idle (CcrDevice *device, gpointer on)
-{
-  return cudaStreamQuery (on) == cudaSuccess;
 }
 
 static gboolean
@@ -201,7 +198,6 @@ ccr_cuda_backend (void)
     .stream = stream,
     .copy = copy,
     .gather = gather,
-    .stream_is_idle = stream_is_idle,
     .stream_finish = stream_finish,
     .stream_wait = stream_wait,
     .event_new = event_new,

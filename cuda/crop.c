@@ -86,7 +86,6 @@ describe_pixels (CcrPixels *pixels, const CcrFrame *frame, CcrColor color, GErro
     .sample_bytes = frame->sample_bytes,
     .sample_mask = frame->sample_mask,
     .sample_shift = 24 - g_bit_storage (frame->sample_mask),
-
   };
   if (pixels->packing <= CCR_SEMIPLANAR_16 && components[2].offset_bytes == 0)
     order[1] = 2, order[2] = 1;
@@ -139,15 +138,6 @@ describe (CcrCropLaunch *launch, CcrDevice *device, const CcrCropJob *job, GErro
   return describe_pixels (&args->pixels, job->frame, job->normalization.color, error);
 }
 
-/* As ccr_axis_max_taps(), but exact for the triangle, whose two ends weigh nothing. */
-static gint
-count_taps (const CcrWindow *window, gint a)
-{
-  if (window->filter != CCR_FILTER_PIL_LINEAR)
-    return ccr_axis_max_taps (window, a);
-  return MAX (ccr_fixed_floor (2 * window->axes[a].step - 1) + 1, 2);
-}
-
 typedef cudaError_t (*Launcher) (const CcrCropLaunch *launch);
 
 static Launcher
@@ -163,7 +153,7 @@ choose_launcher (const CcrCropJob *job, const CcrCropLaunch *launch)
   gint taps = 0;
   for (gint i = 0; i < job->count; i++)
     for (gint a = 0; a < 2; a++)
-      taps = MAX (taps, count_taps (&job->windows[i], a));
+      taps = MAX (taps, ccr_axis_max_taps (&job->windows[i], a));
   return taps <= 2   ? ccr_launch_crop_two_taps
          : taps <= 4 ? ccr_launch_crop_four_taps
                      : ccr_launch_crop_filtered;
@@ -187,7 +177,6 @@ launch_all (CcrDevice *device, const CcrCropJob *job, const CcrLayerArgs *layer,
     part.args.out.data = (guint8 *) job->out.data + first * row_bytes;
     part.args.out.batch = MIN (most, job->out.batch - first);
     part.args.count = MIN (job->count - window, part.args.out.batch);
-
     part.windows += window;
     if (!ccr_cuda_check (layer ? ccr_launch_crop_sampled (&part, layer)
                                : choose_launcher (job, &part) (&part),

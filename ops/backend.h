@@ -76,7 +76,6 @@ typedef struct {
   gpointer (*stream) (CcrDevice *device, CcrStreamRole role);
   gboolean (*copy) (CcrDevice *device, const CcrCopy *copy, gpointer stream, GError **error);
   gboolean (*gather) (CcrDevice *device, const CcrGatherJob *job, GError **error);
-  gboolean (*stream_is_idle) (CcrDevice *device, gpointer stream); /* may be NULL */
   gboolean (*stream_finish) (CcrDevice *device, gpointer stream, GError **error);
   gboolean (*stream_wait) (CcrDevice *device, gpointer stream, CcrEvent *event, GError **error);
   CcrEvent *(*event_new) (CcrDevice *device, GError **error);

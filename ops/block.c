@@ -155,12 +155,7 @@ ccr_block_signal (CcrBlock *block, gpointer stream, GError **error)
     return TRUE;
 
   CCR_ENTER (context);
-  gpointer work = ccr_context_stream (context, CCR_WORK_STREAM);
-  /* An event takes microseconds to pass through even an idle stream. */
-  if (context->backend->stream_is_idle && context->backend->stream_is_idle (context->device, work))
-    return TRUE;
-
-  CcrEvent *event = record (block, work, error);
+  CcrEvent *event = record (block, ccr_context_stream (context, CCR_WORK_STREAM), error);
   return event != NULL && context->backend->stream_wait (context->device, stream, event, error);
 }
 

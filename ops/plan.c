@@ -113,20 +113,14 @@ static gboolean
 find_break_even (CcrPlan *plan, Sized *sized, const CcrFrame *format, GError **error)
 {
   CcrFrame frame = *format;
-  gsize bytes = 0;
-
-  for (gint p = 0; p < frame.n_planes; p++) {
-    frame.planes[p].stride_bytes = (frame.planes[p].row_bytes + 63) / 64 * 64;
-    bytes = MAX (bytes, (gsize) frame.planes[p].stride_bytes * frame.planes[p].rows);
-  }
+  const gsize bytes = ccr_frame_lay_out (&frame, NULL);
   g_autoptr (CcrTensor) zeros =
       ccr_tensor_new (plan->context, CCR_UINT8, &(CcrShape){ 1, { bytes } }, error);
   guint8 *host = zeros ? ccr_tensor_write (zeros, CCR_HOST, error) : NULL;
   if (host == NULL)
     return FALSE;
   memset (host, 0, bytes);
-  frame.planes[0].data = frame.planes[1].data = frame.planes[2].data =
-      ccr_tensor_read (zeros, CCR_DEVICE, error);
+  ccr_frame_lay_out (&frame, ccr_tensor_read (zeros, CCR_DEVICE, error));
 
   const CcrCropJob blank = { .frame = &frame,
                              .normalization = plan->params.normalization,

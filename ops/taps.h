@@ -303,8 +303,7 @@ ccr_axis_taps (const CcrWindow *window, int32_t a, int32_t i, int32_t size)
   return taps;
 }
 
-/* The most taps that any output has on axis a, or a little more. Where it is 2, the filter is one
- * of those that ccr_axis_short_taps() takes. */
+/* The most taps that any output has on axis a, or a little more. */
 CCR_INLINE int32_t
 ccr_axis_max_taps (const CcrWindow *window, int32_t a)
 {
@@ -317,11 +316,11 @@ ccr_axis_max_taps (const CcrWindow *window, int32_t a)
   if (window->filter == CCR_FILTER_CUBIC)
     return 4;
 
-  const int32_t widths = window->filter == CCR_FILTER_PIL_CUBIC    ? 4
-                         : window->filter == CCR_FILTER_PIL_LINEAR ? 2
-                                                                   : 1;
   const CcrFixed width = axis->step < CCR_FIXED_ONE ? CCR_FIXED_ONE : axis->step;
-  return ccr_fixed_floor (widths * width) + 2;
+  /* Exact, since the triangle's two ends weigh nothing. */
+  if (window->filter == CCR_FILTER_PIL_LINEAR)
+    return ccr_fixed_floor (2 * width - 1) + 1;
+  return ccr_fixed_floor ((window->filter == CCR_FILTER_PIL_CUBIC ? 4 : 1) * width) + 2;
 }
 
 /* Source samples that hold every tap of outputs first..last of an upright window, and maybe a few

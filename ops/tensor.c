@@ -184,12 +184,6 @@ ccr_tensor_unref (CcrTensor *tensor)
   g_atomic_rc_box_release_full (tensor, clear_tensor);
 }
 
-const CcrShape *
-ccr_tensor_shape (const CcrTensor *tensor)
-{
-  return &tensor->shape;
-}
-
 CcrDataType
 ccr_tensor_type (const CcrTensor *tensor, CcrPlace place)
 {

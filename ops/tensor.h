@@ -39,7 +39,6 @@ CcrTensor *ccr_tensor_ref (CcrTensor *tensor);
 void ccr_tensor_unref (CcrTensor *tensor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CcrTensor, ccr_tensor_unref)
 
-const CcrShape *ccr_tensor_shape (const CcrTensor *tensor);
 CcrDataType ccr_tensor_type (const CcrTensor *tensor, CcrPlace place);
 gsize ccr_tensor_bytes (const CcrTensor *tensor, CcrPlace place);
 

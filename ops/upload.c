@@ -35,9 +35,8 @@ ccr_uploader_free (CcrUploader *uploader)
   g_free (uploader);
 }
 
-/* Lays the frame out at `base`, if that is given, and returns its bytes. */
-static gsize
-lay_out (CcrFrame *frame, const guint8 *base)
+gsize
+ccr_frame_lay_out (CcrFrame *frame, const guint8 *base)
 {
   gsize bytes = 0;
 
@@ -57,7 +56,7 @@ ccr_uploader_reserve (CcrUploader *uploader, const CcrFrame *frame, CcrFramePlac
 {
   CcrContext *context = uploader->context;
   CcrFrame packed = *frame;
-  const gsize bytes = lay_out (&packed, NULL);
+  const gsize bytes = ccr_frame_lay_out (&packed, NULL);
 
   if (uploader->device && uploader->device->bytes < bytes && !ccr_context_finish (context, error))
     return FALSE;
@@ -182,7 +181,7 @@ send_staged (CcrUploader *uploader, const CcrFrame *frame, const CcrFrame *at_de
   CcrContext *context = uploader->context;
   CcrFrame staged = *frame;
 
-  lay_out (&staged, uploader->staging->data);
+  ccr_frame_lay_out (&staged, uploader->staging->data);
   if (!ccr_block_finish (uploader->staging, error))
     return FALSE;
 
@@ -239,7 +238,7 @@ ccr_uploader_send (CcrUploader *uploader, const CcrFrame *frame, CcrFramePlace p
   if (!ccr_uploader_reserve (uploader, frame, place, error))
     return FALSE;
   *at_device = *frame;
-  lay_out (at_device, uploader->device->data);
+  ccr_frame_lay_out (at_device, uploader->device->data);
 
   const CcrGatherJob job = describe (frame, at_device, coverage);
   const gboolean sent =

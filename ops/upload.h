@@ -5,6 +5,10 @@
 
 typedef struct CcrUploader CcrUploader;
 
+/* Gives the frame the strides that it has at the device, and its planes from `base` on, which may
+ * be NULL. Returns its bytes. */
+gsize ccr_frame_lay_out (CcrFrame *frame, const guint8 *base);
+
 /* The context must outlive it. */
 CcrUploader *ccr_uploader_new (CcrContext *context);
 void ccr_uploader_free (CcrUploader *uploader);

@@ -37,7 +37,6 @@ typedef struct {
   uint32_t sample_bytes, sample_mask, sample_shift;
   uint32_t offset_bytes[3]; /* in a packed pixel */
   float matrix[3][4];       /* to the crop's channels, 0..1 */
-
 } CcrPixels;
 
 /* From a resampled pixel to the crop's value. */
@@ -58,7 +57,6 @@ typedef struct {
   CcrActivation map_activation;
   CcrMap out;
   int32_t count;
-
 } CcrCropArgs;
 
 typedef struct {
