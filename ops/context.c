@@ -10,6 +10,7 @@ ccr_context_new (const CcrBackend *backend, const CcrDeviceParams *params, GErro
   CcrContext *context = g_atomic_rc_box_new0 (CcrContext);
   context->backend = backend;
   context->device = device;
+  context->n_threads = params->n_threads;
   return context;
 }
 

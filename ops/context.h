@@ -14,6 +14,7 @@ typedef enum {
 typedef struct {
   const CcrBackend *backend;
   CcrDevice *device;
+  guint n_threads; /* for work on the host; 0 chooses */
   _Atomic guint64 counters[CCR_N_COUNTERS];
 } CcrContext;
 

@@ -3,9 +3,14 @@
 #include <string.h>
 
 #include "ops/coverage.h"
+#include "ops/pool.h"
 
-/* Staged bytes go off in pieces of this size, so that the bus works while the next is copied. */
+/* Staged bytes go off in pieces of this size for each thread, so that the bus works while the next
+ * is copied. */
 #define PIECE_BYTES ((gsize) 384 << 10)
+
+/* One core copies no faster than its cache misses return, so others are worth waking early. */
+#define BYTES_A_THREAD ((gsize) 64 << 10)
 
 /* Above this share of the covered rows, the copy engine sends them whole sooner than a kernel
  * picks out the tiles, and leaves the multiprocessors free. */
@@ -15,6 +20,7 @@ struct CcrUploader {
   CcrContext *context;
   CcrBlock *device;  /* held while a frame of the caller's is being read into it */
   CcrBlock *staging; /* laid out like `device`; held while it is being read */
+  CcrPool *stagers;  /* made with `staging` */
 };
 
 CcrUploader *
@@ -32,6 +38,7 @@ ccr_uploader_free (CcrUploader *uploader)
   ccr_context_finish (uploader->context, NULL);
   g_clear_pointer (&uploader->device, ccr_block_free);
   g_clear_pointer (&uploader->staging, ccr_block_free);
+  g_clear_pointer (&uploader->stagers, ccr_pool_free);
   g_free (uploader);
 }
 
@@ -60,6 +67,8 @@ ccr_uploader_reserve (CcrUploader *uploader, const CcrFrame *frame, CcrFramePlac
 
   if (uploader->device && uploader->device->bytes < bytes && !ccr_context_finish (context, error))
     return FALSE;
+  if (place == CCR_FRAME_PAGEABLE && uploader->stagers == NULL)
+    uploader->stagers = ccr_pool_new (context->n_threads);
   return ccr_block_reserve (&uploader->device, context, CCR_DEVICE, bytes, error) &&
          (place != CCR_FRAME_PAGEABLE ||
           ccr_block_reserve (&uploader->staging, context, CCR_HOST, bytes, error));
@@ -160,10 +169,15 @@ visit_band (const CcrGatherJob *job, gint band, void (*visit) (const CcrCopy *))
 static void
 prefetch_rows (const CcrCopy *copy)
 {
-  for (gssize row = 0; row < (gssize) copy->rows; row++)
-    for (gsize at = 0; at < copy->row_bytes; at += 64)
-      __builtin_prefetch ((const guint8 *) copy->from + row * (gssize) copy->from_stride_bytes + at,
-                          0, 2);
+  for (gssize row = 0; row < (gssize) copy->rows; row++) {
+    const guint8 *from = (const guint8 *) copy->from + row * (gssize) copy->from_stride_bytes;
+    const guint8 *to = (const guint8 *) copy->to + row * (gssize) copy->to_stride_bytes;
+
+    for (gsize at = 0; at < copy->row_bytes; at += 64) {
+      __builtin_prefetch (from + at, 0, 2);
+      __builtin_prefetch (to + at, 1, 2);
+    }
+  }
 }
 
 static void
@@ -172,6 +186,15 @@ copy_rows (const CcrCopy *copy)
   for (gssize row = 0; row < (gssize) copy->rows; row++)
     memcpy ((guint8 *) copy->to + row * (gssize) copy->to_stride_bytes,
             (const guint8 *) copy->from + row * (gssize) copy->from_stride_bytes, copy->row_bytes);
+}
+
+static void
+stage_band (const void *data, size_t index, CcrArena *arena)
+{
+  const CcrGatherJob *job = data;
+
+  visit_band (job, job->first_band + (gint) index, prefetch_rows);
+  visit_band (job, job->first_band + (gint) index, copy_rows);
 }
 
 static gboolean
@@ -185,23 +208,22 @@ send_staged (CcrUploader *uploader, const CcrFrame *frame, const CcrFrame *at_de
   if (!ccr_block_finish (uploader->staging, error))
     return FALSE;
 
-  const CcrGatherJob stage = describe (frame, &staged, coverage);
-  const gint end = stage.first_band + stage.n_bands;
+  CcrGatherJob stage = describe (frame, &staged, coverage);
   CcrGatherJob piece = describe (&staged, at_device, coverage);
-  gsize bytes = 0;
-  for (gint band = stage.first_band; band < end; band++) {
-    if (band + 1 < end)
-      visit_band (&stage, band + 1, prefetch_rows);
-    bytes += visit_band (&stage, band, copy_rows);
-    if (bytes < PIECE_BYTES && band + 1 < end)
-      continue;
+  const gsize piece_bytes = PIECE_BYTES * ccr_pool_size (uploader->stagers);
+  const gint end = stage.first_band + stage.n_bands;
+  for (gint band = stage.first_band; band < end;) {
+    gsize bytes = 0;
 
-    piece.n_bands = band + 1 - piece.first_band;
-    if (uploader->staging->pageable ? !copy_bands (context, &piece, CCR_BYTES_UPLOADED, error)
-                                    : !gather (context, &piece, bytes, error))
+    stage.first_band = piece.first_band = band;
+    while (band < end && bytes < piece_bytes)
+      bytes += visit_band (&stage, band++, NULL);
+    piece.n_bands = band - piece.first_band;
+    if (!ccr_pool_run (uploader->stagers, (guint) (bytes / BYTES_A_THREAD), stage_band, &stage,
+                       piece.n_bands, error) ||
+        !(uploader->staging->pageable ? copy_bands (context, &piece, CCR_BYTES_UPLOADED, error)
+                                      : gather (context, &piece, bytes, error)))
       return FALSE;
-    piece.first_band = band + 1;
-    bytes = 0;
   }
   return TRUE;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ops/cpu/picture.h"
-#include "ops/cpu/pool.h"
+#include "ops/pool.h"
 
 typedef struct {
   CcrPicture input;               /* the slices of a 3-D input lie one below another */

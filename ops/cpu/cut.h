@@ -2,8 +2,8 @@
 #pragma once
 
 #include "ops/cpu/picture.h"
-#include "ops/cpu/pool.h"
 #include "ops/cpu/sink.h"
+#include "ops/pool.h"
 
 /* Both block. */
 gboolean ccr_cut (const CcrRows *rows, CcrPool *pool, const CcrCropJob *job, GError **error);

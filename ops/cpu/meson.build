@@ -12,14 +12,13 @@ cpu_args = ['-fno-trapping-math']
 rows_args = cpu_args + ['-ffp-contract=fast']
 
 cpu_libs = [
+  threads_lib,
   static_library('cpu',
-    'arena.c',
     'backend.c',
     'cells.c',
     'convolution.c',
     'cut.c',
     'picture.c',
-    'pool.c',
     'sink.c',
     'upright.c',
     'warp.c',

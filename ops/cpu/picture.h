@@ -2,7 +2,7 @@
  * either that is computed as it is read. */
 #pragma once
 
-#include "ops/cpu/arena.h"
+#include "ops/arena.h"
 #include "ops/cpu/rows.h"
 #include "ops/taps.h"
 

@@ -1,8 +1,8 @@
-/* The CPU back end's threads and their scratch. */
+/* The pool of threads, and their scratch. */
 #include <stdatomic.h>
 #include <time.h>
 
-#include "ops/cpu/pool.h"
+#include "ops/pool.h"
 #include "tests/unit/values.h"
 
 #define MAX_TASKS 40

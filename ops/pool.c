@@ -1,5 +1,5 @@
 /* On pthreads, because ThreadSanitizer cannot see through GLib's locks. */
-#include "ops/cpu/pool.h"
+#include "ops/pool.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -121,6 +121,12 @@ ccr_pool_free (CcrPool *pool)
   pthread_mutex_destroy (&pool->lock);
   g_aligned_free (pool->workers);
   g_free (pool);
+}
+
+guint
+ccr_pool_size (const CcrPool *pool)
+{
+  return pool->n_workers;
 }
 
 guint

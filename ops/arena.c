@@ -1,4 +1,4 @@
-#include "ops/cpu/arena.h"
+#include "ops/arena.h"
 
 #include <stdint.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Threads that share a job's tasks with the caller, and sleep between jobs. */
 #pragma once
 
-#include "ops/cpu/arena.h"
+#include "ops/arena.h"
 #include "ops/error.h"
 
 typedef struct CcrPool CcrPool;
@@ -13,6 +13,9 @@ typedef void (*CcrTask) (const void *job, size_t index, CcrArena *arena);
 CcrPool *ccr_pool_new (guint n_threads);
 void ccr_pool_free (CcrPool *pool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CcrPool, ccr_pool_free)
+
+/* Its threads, with the caller. */
+guint ccr_pool_size (const CcrPool *pool);
 
 /* How many threads are worth waking for a job of about this many processor cycles. */
 guint ccr_pool_threads_for (const CcrPool *pool, double cycles);
