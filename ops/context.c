@@ -34,17 +34,24 @@ ccr_context_unref (CcrContext *context)
   g_atomic_rc_box_release_full (context, close_context);
 }
 
+/* The context that this thread is inside, if that is known. It is not entered again. */
+static _Thread_local CcrContext *innermost;
+
 CcrEntered *
 ccr_context_enter (CcrContext *context)
 {
+  if (context == innermost)
+    return NULL;
   if (context->backend->enter)
     context->backend->enter (context->device);
+  innermost = context;
   return context;
 }
 
 void
 ccr_context_leave (CcrEntered *context)
 {
+  innermost = NULL;
   if (context->backend->leave)
     context->backend->leave (context->device);
 }

@@ -328,12 +328,13 @@ crop_frame (CcrCropper *cropper, GstBuffer *buffer, const CcrSnapshot *snapshot,
   /* Describing the crops costs nothing while the device is still reading the frame. */
   if (queued)
     attach_crops (cropper, buffer, batch);
+  /* What the device reads is the buffer's own memory, which stays where it is. */
+  ccr_frame_unmap (&mapped);
 
   const gboolean released = ccr_plan_release_frame (cropper->plan, queued ? error : NULL);
   /* Where the kernels read the frame itself, their end has just been waited for. */
   if (queued && released && mapped.place == CCR_FRAME_DEVICE)
     ccr_tensor_settle (batch);
-  ccr_frame_unmap (&mapped);
   return queued && released;
 }
 

@@ -6,9 +6,11 @@
 #include "gst/regions/fields.h"
 
 #define PRECISION_FLOAT32 10
-#define SNAPS_PER_PIXEL 65536.0
 
-static double
+/* A double of this size has steps of 1/65536, so adding it rounds to those. */
+#define SNAP 0x1.8p36
+
+static inline double
 real_of (const GValue *value)
 {
   if (value == NULL)
@@ -49,7 +51,7 @@ count_of (const GValue *value)
 static double
 edge_of (const GValue *fraction, gint size)
 {
-  return rint (real_of (fraction) * size * SNAPS_PER_PIXEL) / SNAPS_PER_PIXEL;
+  return real_of (fraction) * size + SNAP - SNAP;
 }
 
 static void
