@@ -25,6 +25,7 @@ close_device (CcrDevice *device)
     if (device->streams[i] != NULL)
       cudaStreamDestroy (device->streams[i]);
   ccr_cuda_leave (device);
+  g_array_unref (device->ramps);
   g_free (device);
 }
 
@@ -46,6 +47,7 @@ open_device (const CcrDeviceParams *params, GError **error)
 
   if (!ccr_cuda_driver_find (device, params->device_id, error))
     return NULL;
+  device->ramps = g_array_new (FALSE, FALSE, sizeof (CcrRamps));
   ccr_cuda_enter (device);
   const gboolean started = start_device (device, error);
   ccr_cuda_leave (device);

@@ -58,11 +58,13 @@ static void
 describe_levels (CcrLevels *levels, const CcrCropJob *job)
 {
   levels->gray = job->normalization.color == CCR_GRAY;
+  levels->unit = unit_levels (job->frame);
   for (gint c = 0; c < 3; c++) {
     const gint from = levels->gray ? 0 : c;
     const float mean = job->normalization.mean[from], std = job->normalization.std[from];
 
-    levels->gain[c] = unit_levels (job->frame) / std;
+    levels->gain[c] = levels->unit / std;
+    levels->per_level[c] = 1 / std;
     levels->scaled_fill[c] = job->fill[from] / std;
     levels->normalized_fill[c] = (job->fill[from] - mean) / std;
     levels->least[c] = -mean / std;
@@ -131,32 +133,46 @@ describe (CcrCropLaunch *launch, CcrDevice *device, const CcrCropJob *job, GErro
                              .gpu = device->gpu,
                              .stream = device->streams[CCR_WORK_STREAM] };
   for (gint c = 0; c < 3; c++)
-    args->map_fill[c] = job->fill[job->out.channels == 3 ? c : 0];
+    args->fill[c] = job->fill[job->out.channels == 3 ? c : 0];
   if (job->frame == NULL)
     return TRUE;
   describe_levels (&args->levels, job);
   return describe_pixels (&args->pixels, job->frame, job->normalization.color, error);
 }
 
-typedef cudaError_t (*Launcher) (const CcrCropLaunch *launch);
-
-static Launcher
-choose_launcher (const CcrCropJob *job, const CcrCropLaunch *launch)
+static cudaError_t
+launch_upright (CcrDevice *device, const CcrCropLaunch *launch)
 {
-  if (job->frame == NULL)
-    return ccr_suits_crop_planes (launch) ? ccr_launch_crop_planes : ccr_launch_crop_map;
-  if (job->windows[0].mapping != CCR_UPRIGHT)
-    return ccr_launch_crop_warped;
-  if (job->windows[0].filter == CCR_FILTER_PIL_CUBIC)
-    return ccr_launch_crop_pil_cubic;
-
+  CcrRampList list;
   gint taps = 0;
-  for (gint i = 0; i < job->count; i++)
+
+  if (ccr_cuda_list_ramps (device, launch, &list) && ccr_suits_crop_bilinear (launch, &list))
+    return ccr_launch_crop_bilinear (launch, &list);
+
+  for (gint i = 0; i < launch->args.count; i++)
     for (gint a = 0; a < 2; a++)
-      taps = MAX (taps, ccr_axis_max_taps (&job->windows[i], a));
-  return taps <= 2   ? ccr_launch_crop_two_taps
-         : taps <= 4 ? ccr_launch_crop_four_taps
-                     : ccr_launch_crop_filtered;
+      taps = MAX (taps, ccr_axis_max_taps (&launch->windows[i], a));
+  return taps <= 2   ? ccr_launch_crop_two_taps (launch)
+         : taps <= 4 ? ccr_launch_crop_four_taps (launch)
+                     : ccr_launch_crop_filtered (launch);
+}
+
+static cudaError_t
+launch_part (CcrDevice *device, const CcrCropJob *job, const CcrCropLaunch *part,
+             const CcrLayerArgs *layer)
+{
+  if (layer != NULL)
+    return ccr_launch_crop_sampled (part, layer);
+  if (job->frame == NULL)
+    return ccr_suits_crop_planes (part) ? ccr_launch_crop_planes (part)
+                                        : ccr_launch_crop_map (part);
+  if (job->windows[0].mapping != CCR_UPRIGHT)
+    return ccr_launch_crop_warped (part);
+  if (job->windows[0].filter == CCR_FILTER_PIL_CUBIC)
+    return ccr_launch_crop_pil_cubic (part);
+  if (job->windows[0].filter == CCR_FILTER_CV2_UINT8)
+    return ccr_launch_crop_cv2_uint8 (part);
+  return launch_upright (device, part);
 }
 
 /* One launch, unless the batch is more than a grid holds. */
@@ -178,9 +194,7 @@ launch_all (CcrDevice *device, const CcrCropJob *job, const CcrLayerArgs *layer,
     part.args.out.batch = MIN (most, job->out.batch - first);
     part.args.count = MIN (job->count - window, part.args.out.batch);
     part.windows += window;
-    if (!ccr_cuda_check (layer ? ccr_launch_crop_sampled (&part, layer)
-                               : choose_launcher (job, &part) (&part),
-                         "crop", error))
+    if (!ccr_cuda_check (launch_part (device, job, &part, layer), "crop", error))
       return FALSE;
   }
   return TRUE;

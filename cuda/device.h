@@ -11,6 +11,7 @@ struct CcrDevice {
   gpointer context; /* the primary one */
   CcrGpu gpu;
   cudaStream_t streams[2]; /* by CcrStreamRole */
+  GArray *ramps;           /* of CcrRamps; kept so that no frame allocates them */
   gpointer cudnn;          /* made on first need */
 };
 
@@ -26,6 +27,10 @@ void ccr_cuda_leave (CcrDevice *device);
 gsize ccr_cuda_crop_scratch_bytes (gint count);
 gboolean ccr_cuda_crop (CcrDevice *device, const CcrCropJob *job, GError **error);
 gboolean ccr_cuda_crop_sampled (CcrDevice *device, const CcrSampledJob *job, GError **error);
+
+/* ramps.c. FALSE if some window, all of which are upright, cannot be restated. The list lasts until
+ * the next call. */
+gboolean ccr_cuda_list_ramps (CcrDevice *device, const CcrCropLaunch *launch, CcrRampList *list);
 
 /* conv.c, or conv-absent.c */
 gboolean ccr_cuda_conv_load (CcrDevice *device, GError **error);

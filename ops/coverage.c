@@ -39,7 +39,8 @@ ccr_coverage_of_frame (CcrCoverage *coverage, const CcrFrame *frame)
   cover (coverage, (CcrSpan){ 0, frame->width - 1 }, (CcrSpan){ 0, frame->height - 1 });
 }
 
-/* A warp's picture is convex, so its corners bound it. */
+/* A warp's picture is convex, so its corners bound it. Past an edge, the last two samples are read.
+ */
 static CcrSpan
 warp_span (const CcrWindow *window, gint a, gint size)
 {
@@ -53,7 +54,8 @@ warp_span (const CcrWindow *window, gint a, gint size)
     span.first = MIN (span.first, ccr_fixed_floor (position[a]) - 2);
     span.last = MAX (span.last, ccr_fixed_floor (position[a]) + 3);
   }
-  return (CcrSpan){ ccr_clamp (span.first, 0, size - 1), ccr_clamp (span.last, 0, size - 1) };
+  return (CcrSpan){ ccr_clamp (span.first, 0, MAX (size - 2, 0)),
+                    ccr_clamp (span.last, 0, size - 1) };
 }
 
 static CcrSpan

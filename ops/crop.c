@@ -31,6 +31,8 @@ check (const CcrCropJob *job, GError **error)
                      channels, out->channels);
   if (job->frame == NULL && job->map.type == CCR_UINT8)
     return ccr_fail (error, CCR_ERROR_INVALID, "a map must be float32 or float16");
+  if (job->frame == NULL && job->windows[0].filter == CCR_FILTER_CV2_UINT8)
+    return ccr_fail (error, CCR_ERROR_INVALID, "a map has no whole levels to round to");
 
   for (gint i = 0; i < job->count; i++) {
     const CcrWindow *window = &job->windows[i];

@@ -20,8 +20,9 @@ ccr_convention_has (CcrConvention convention, CcrInterpolation interpolation)
 {
   switch (convention) {
   case CCR_CV2_RESIZE:
-  case CCR_PIL_RESIZE:
     return TRUE;
+  case CCR_PIL_RESIZE:
+    return interpolation != CCR_BILINEAR_UINT8;
   case CCR_CROP_AND_RESIZE:
     return interpolation == CCR_BILINEAR || interpolation == CCR_NEAREST;
   default:
@@ -64,9 +65,9 @@ clip_edges (Interval interval, double limit)
 static CcrFilter
 choose_filter (const CcrSampling *sampling, const Interval box[2], const guint16 length[2])
 {
-  static const CcrFilter filters[][4] = {
+  static const CcrFilter filters[][5] = {
     [CCR_CV2_RESIZE] = { CCR_FILTER_LINEAR, CCR_FILTER_CV2_NEAREST, CCR_FILTER_CUBIC,
-                         CCR_FILTER_CV2_AREA },
+                         CCR_FILTER_CV2_AREA, CCR_FILTER_CV2_UINT8 },
     [CCR_PIL_RESIZE] = { CCR_FILTER_PIL_LINEAR, CCR_FILTER_PIL_NEAREST, CCR_FILTER_PIL_CUBIC,
                          CCR_FILTER_PIL_BOX },
     [CCR_CROP_AND_RESIZE] = { CCR_FILTER_TF_LINEAR, CCR_FILTER_TF_NEAREST },

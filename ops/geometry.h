@@ -17,6 +17,7 @@ typedef enum {
   CCR_NEAREST,
   CCR_BICUBIC,
   CCR_AREA,
+  CCR_BILINEAR_UINT8, /* of upright crops from a frame */
 } CcrInterpolation;
 
 typedef enum {

@@ -41,7 +41,7 @@ typedef struct {
    * it has three; else the first serves all. */
   float fill[3];
   /* On the host, and free to go when the call returns. All have one mapping, and if one has a cubic
-   * filter, all have that filter. */
+   * filter or CCR_FILTER_CV2_UINT8, all have that filter. */
   const CcrWindow *windows;
   int32_t count; /* at least 1 */
   CcrMap out;    /* its rows from `count` to its batch are set to zero */

@@ -353,10 +353,11 @@ ccr_axis_span (const CcrWindow *window, int32_t a, int32_t first, int32_t last, 
 CCR_INLINE bool
 ccr_warp_position (const CcrWindow *window, int32_t column, int32_t row, CcrFixed position[2])
 {
+  if (ccr_is_padding (window, 0, column) || ccr_is_padding (window, 1, row))
+    return false;
+
   column -= window->offset[0];
   row -= window->offset[1];
-  if ((uint32_t) column >= window->length[0] || (uint32_t) row >= window->length[1])
-    return false;
 
   if (window->mapping == CCR_AFFINE) {
     for (int32_t a = 0; a < 2; a++)

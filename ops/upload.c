@@ -1,6 +1,9 @@
 #include "ops/upload.h"
 
 #include <string.h>
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
 
 #include "ops/coverage.h"
 #include "ops/pool.h"
@@ -169,23 +172,32 @@ visit_band (const CcrGatherJob *job, gint band, void (*visit) (const CcrCopy *))
 static void
 prefetch_rows (const CcrCopy *copy)
 {
-  for (gssize row = 0; row < (gssize) copy->rows; row++) {
-    const guint8 *from = (const guint8 *) copy->from + row * (gssize) copy->from_stride_bytes;
-    const guint8 *to = (const guint8 *) copy->to + row * (gssize) copy->to_stride_bytes;
+  for (gssize row = 0; row < (gssize) copy->rows; row++)
+    for (gsize at = 0; at < copy->row_bytes; at += 64)
+      __builtin_prefetch ((const guint8 *) copy->from + row * (gssize) copy->from_stride_bytes + at,
+                          0, 2);
+}
 
-    for (gsize at = 0; at < copy->row_bytes; at += 64) {
-      __builtin_prefetch (from + at, 0, 2);
-      __builtin_prefetch (to + at, 1, 2);
-    }
-  }
+/* `to` is aligned to 16 bytes. Ordinary stores would first read each line that they fill. */
+static void
+stream_bytes (guint8 *to, const guint8 *from, gsize bytes)
+{
+#ifdef __x86_64__
+  for (; bytes >= 64; bytes -= 64)
+    for (gint i = 0; i < 4; i++, to += 16, from += 16)
+      _mm_stream_si128 ((__m128i *) to, _mm_loadu_si128 ((const __m128i *) from));
+#endif
+  if (bytes > 0)
+    memcpy (to, from, bytes);
 }
 
 static void
 copy_rows (const CcrCopy *copy)
 {
   for (gssize row = 0; row < (gssize) copy->rows; row++)
-    memcpy ((guint8 *) copy->to + row * (gssize) copy->to_stride_bytes,
-            (const guint8 *) copy->from + row * (gssize) copy->from_stride_bytes, copy->row_bytes);
+    stream_bytes ((guint8 *) copy->to + row * (gssize) copy->to_stride_bytes,
+                  (const guint8 *) copy->from + row * (gssize) copy->from_stride_bytes,
+                  copy->row_bytes);
 }
 
 static void

@@ -17,6 +17,7 @@ typedef enum {
   CCR_FILTER_CV2_NEAREST,
   CCR_FILTER_CV2_AREA_GROW,
   CCR_FILTER_PIL_NEAREST,
+  CCR_FILTER_CV2_UINT8, /* on pixels, as ops/cv2-uint8.h has it; taps.h knows only its span */
   /* Two taps for each sample of a cell. */
   CCR_FILTER_ROI_ALIGN,
   /* More. The two cubic ones overshoot. */
@@ -59,3 +60,10 @@ typedef struct {
   uint8_t filter;    /* CcrFilter */
   uint8_t replicate; /* when not upright: repeat the source's border instead of filling */
 } CcrWindow;
+
+/* Whether output i on axis a is the letterbox's padding. */
+CCR_INLINE bool
+ccr_is_padding (const CcrWindow *window, int32_t a, int32_t i)
+{
+  return (uint32_t) (i - window->offset[a]) >= window->length[a];
+}

@@ -192,8 +192,8 @@ launch_strips (void (*kernel) (Batch<>), const CcrCropLaunch &launch)
   const int across = divide_up (out.width, MAX_THREADS);
   const int threads = max (divide_up (divide_up (out.width, across), 32) * 32, 64);
 
-  return launch_batch (kernel, launch, dim3 (across, divide_up (out.height, ROWS), out.batch),
-                       threads, 0);
+  return launch_batch (kernel, launch, launch.windows,
+                       dim3 (across, divide_up (out.height, ROWS), out.batch), threads, 0);
 }
 
 cudaError_t

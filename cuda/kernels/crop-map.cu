@@ -69,6 +69,13 @@ blend_planes (const T *from, int width, uint32_t plane, Out *to, uint32_t cells,
   }
 }
 
+CCR_DEVICE bool
+ends_are_inside (const CcrTaps &taps)
+{
+  return ccr_tap (&taps, 0).index != CCR_OUTSIDE &&
+         ccr_tap (&taps, taps.count - 1).index != CCR_OUTSIDE;
+}
+
 template <class T>
 static __global__ void
 __launch_bounds__ (THREADS, 6) crop_map (const __grid_constant__ Batch<> batch, int channels_each)
@@ -104,7 +111,7 @@ __launch_bounds__ (THREADS, 6) crop_map (const __grid_constant__ Batch<> batch, 
                       finish);
       });
     };
-    const bool inside = across.outside == 0.0f && down.outside == 0.0f;
+    const bool inside = ends_are_inside (x) && ends_are_inside (y);
 
     if (inside && args.map_bias == nullptr)
       return blend ([] (int, float value) { return value; });
@@ -149,8 +156,8 @@ ccr_launch_crop_map (const CcrCropLaunch *launch)
   while (divide_up (map.channels, channels_each) > CCR_MAX_LAUNCH_ROWS)
     channels_each *= 2;
   return launch_batch (map.type == CCR_FLOAT16 ? crop_map<__half> : crop_map<float>, *launch,
-                       dim3 (blocks, divide_up (map.channels, channels_each)), THREADS, 0,
-                       channels_each);
+                       launch->windows, dim3 (blocks, divide_up (map.channels, channels_each)),
+                       THREADS, 0, channels_each);
 }
 
 cudaError_t

@@ -4,6 +4,7 @@
 #include <cuda_pipeline.h>
 
 #include "cuda/kernels/output.cuh"
+#include "cuda/kernels/prefetch.cuh"
 
 constexpr int THREADS = 1024, UNROLL = 6;
 
@@ -16,24 +17,18 @@ struct alignas (8) Step {
   float fraction;
 };
 
-/* Knowing the filter, the compiler finds the taps in a third of the time. */
 template <CcrFilter FILTER>
 CCR_DEVICE void
 find_axis_steps (const CcrWindow &from, int axis, int count, int size, int spacing, Step *steps)
 {
-  CcrWindow window;
+  CcrWindow window = axis_with_filter<FILTER> (from, axis);
 
-  window.filter = FILTER;
-  window.axes[0] = from.axes[axis];
-  window.offset[0] = from.offset[axis];
-  window.length[0] = from.length[axis];
   if (FILTER == CCR_FILTER_ROI_ALIGN)
     window.axes[0].samples = 1;
   for (int i = 0; i < count; i++) {
-    const Pair found = pair_of (ccr_axis_short_taps (&window, 0, i, size), 0, 0);
-    const Pair pair = as_neighbours (found, 0);
+    const Pair pair = as_neighbours (pair_of (ccr_axis_short_taps (&window, 0, i, size), 0, 0), 0);
 
-    steps[i] = { found.outside > 0.5f ? INT32_MIN / 2 : pair.index[0] * spacing, pair.weight[1] };
+    steps[i] = { has_weight (pair) ? pair.index[0] * spacing : INT32_MIN / 2, pair.weight[1] };
   }
 }
 
@@ -133,7 +128,7 @@ __launch_bounds__ (THREADS, 1) crop_planes (const __grid_constant__ PlanesBatch 
     with_crop (args.out, 0, [&] (auto *crops) {
       blend_plane (args, (const T *) plane, steps,
                    crops + (size_t) channel * args.out.width * args.out.height,
-                   args.map_fill[min (channel, 2)]);
+                   args.fill[min (channel, 2)]);
     });
     __syncthreads ();
   }
@@ -181,7 +176,7 @@ ccr_launch_crop_planes (const CcrCropLaunch *launch)
   const CcrMap &map = launch->args.map;
 
   return launch_batch (map.type == CCR_FLOAT16 ? crop_planes<__half> : crop_planes<float>, *launch,
-                       min (map.channels, launch->gpu.multiprocessors), THREADS,
+                       launch->windows, min (map.channels, launch->gpu.multiprocessors), THREADS,
                        shared_bytes (launch->args));
 }
 

@@ -266,10 +266,10 @@ ccr_launch_crop_sampled (const CcrCropLaunch *launch, const CcrLayerArgs *layer)
   const int last_cell = out.batch * out.height * out.width - 1, groups = layer->shape.groups;
 
   if (out.channels / groups <= NARROW)
-    return launch_batch (sample_narrow, *launch, dim3 (last_cell / THREADS + 1, groups), THREADS, 0,
-                         *layer);
+    return launch_batch (sample_narrow, *launch, launch->windows,
+                         dim3 (last_cell / THREADS + 1, groups), THREADS, 0, *layer);
   return launch_batch (
-      sample_wide, *launch,
+      sample_wide, *launch, launch->windows,
       dim3 (last_cell / CELLS + 1, groups * divide_up (out.channels / groups, FILTERS)), THREADS, 0,
       *layer);
 }

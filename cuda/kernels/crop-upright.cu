@@ -1,13 +1,12 @@
-/* Upright crops with up to four taps an axis, which is the main job.
+/* Upright crops with up to four taps an axis, of any filter and anywhere.
  *
  * A block makes a tile of one crop, some rows at a time, in two passes. The first converts and
  * blends the source rows for each, at the source's width, into shared memory. The second blends
  * along x; a thread keeps the taps of two neighbouring columns in registers, and stores them
  * together. Each pass walks memory in order, and neither knows the other's format. A box that
  * shrinks a lot skips most columns, so it gathers its taps instead. */
-#include <cuda_pipeline.h>
-
 #include "cuda/kernels/output.cuh"
+#include "cuda/kernels/prefetch.cuh"
 
 constexpr int MAX_COLUMNS = 256, MAX_ROWS = 32, MAX_THREADS = 256, MAX_FLOATS = 8192;
 constexpr int BLOCKS_WANTED = 4; /* for each multiprocessor */
@@ -28,15 +27,9 @@ struct Tiling {
   int halved_from;   /* crops from this one on have tiles of half the rows, and two z each */
 };
 
-/* A Pair, in one load. */
-struct alignas (16) Taps {
-  int index[2];
-  float weight[2];
-};
-
 /* PAIRS is 1 for two taps and 2 for four. */
 template <int PAIRS> struct AllTaps {
-  Taps pairs[PAIRS];
+  Pair pairs[PAIRS];
 };
 
 template <int PAIRS>
@@ -46,10 +39,8 @@ split (const CcrTaps &taps, int fallback)
   AllTaps<PAIRS> all;
 
 #pragma unroll
-  for (int p = 0; p < PAIRS; p++) {
-    const Pair pair = pair_of (taps, 2 * p, fallback);
-    all.pairs[p] = { { pair.index[0], pair.index[1] }, { pair.weight[0], pair.weight[1] } };
-  }
+  for (int p = 0; p < PAIRS; p++)
+    all.pairs[p] = pair_of (taps, 2 * p, fallback);
   return all;
 }
 
@@ -66,22 +57,6 @@ span_of_any_filter (const CcrWindow *window, int axis, int first, int last, int 
   return ccr_axis_span (window, axis, first, last, size);
 }
 
-/* Finding taps is a third of the work, unless the compiler knows the filter. */
-CCR_DEVICE CcrWindow
-as_linear (const CcrWindow &window)
-{
-  CcrWindow linear;
-
-#pragma unroll
-  for (int a = 0; a < 2; a++) {
-    linear.axes[a] = window.axes[a];
-    linear.offset[a] = window.offset[a];
-    linear.length[a] = window.length[a];
-  }
-  linear.filter = CCR_FILTER_LINEAR;
-  return linear;
-}
-
 template <int PAIRS>
 CCR_DEVICE AllTaps<PAIRS>
 taps_of (const CcrWindow &window, int axis, int i, int size, int fallback)
@@ -89,8 +64,8 @@ taps_of (const CcrWindow &window, int axis, int i, int size, int fallback)
   if (window.filter != CCR_FILTER_LINEAR)
     return taps_of_any_filter<PAIRS> (&window, axis, i, size, fallback);
 
-  const CcrWindow linear = as_linear (window);
-  return split<PAIRS> (ccr_axis_taps (&linear, axis, i, size), fallback);
+  const CcrWindow linear = axis_with_filter<CCR_FILTER_LINEAR> (window, axis);
+  return split<PAIRS> (ccr_axis_taps (&linear, 0, i, size), fallback);
 }
 
 CCR_DEVICE CcrSpan
@@ -99,70 +74,8 @@ span_of (const CcrWindow &window, int axis, int first, int last, int size)
   if (window.filter != CCR_FILTER_LINEAR)
     return span_of_any_filter (&window, axis, first, last, size);
 
-  const CcrWindow linear = as_linear (window);
-  return ccr_axis_span (&linear, axis, first, last, size);
-}
-
-CCR_DEVICE bool
-has_weight (const Taps &taps)
-{
-  return taps.weight[0] != 0.0f || taps.weight[1] != 0.0f;
-}
-
-CCR_DEVICE Pair
-as_pair (const Taps &taps)
-{
-  return { { taps.index[0], taps.index[1] }, { taps.weight[0], taps.weight[1] }, 0.0f };
-}
-
-/* Deals the 32-byte sectors of a rectangle of the frame out to the block's threads. */
-template <class Visit>
-CCR_DEVICE void
-visit_sectors (const CcrPixels &p, CcrSpan x, CcrSpan y, Visit visit)
-{
-  const int thread = threadIdx.y * blockDim.x + threadIdx.x, teams = blockDim.x * blockDim.y / 8;
-
-  if (thread / 8 >= teams)
-    return;
-#pragma unroll
-  for (int plane = 0; plane < 3; plane++) {
-    const int other = plane > 0, x_shift = other ? p.x_shift : 0, y_shift = other ? p.y_shift : 0;
-    const int last = (x.last >> x_shift) * p.step_bytes[other];
-
-    if (plane >= p.n_planes)
-      return;
-#pragma unroll 1
-    for (int at = ((x.first >> x_shift) * p.step_bytes[other] & ~31) + thread % 8 * 32; at <= last;
-         at += 8 * 32)
-#pragma unroll 1
-      for (int row = (y.first >> y_shift) + thread / 8; row <= y.last >> y_shift; row += teams)
-        visit (p.data[plane] + (row * p.stride_bytes[other] + at));
-  }
-}
-
-/* Only a copy to shared memory fills the first-level cache without being waited for. */
-CCR_DEVICE void
-prefetch_to_l1 (const CcrPixels &p, CcrSpan x, CcrSpan y)
-{
-#if __CUDA_ARCH__ >= 800
-  constexpr int SLOTS = 4 * MAX_THREADS;
-  __shared__ uint32_t ignored[SLOTS];
-  int slot = threadIdx.y * blockDim.x + threadIdx.x;
-
-  visit_sectors (p, x, y, [&] (const uint8_t *sector) {
-    if (slot < SLOTS)
-      __pipeline_memcpy_async (ignored + slot, (const void *) ((uintptr_t) sector & ~(uintptr_t) 3),
-                               4);
-    slot += MAX_THREADS;
-  });
-#endif
-}
-
-CCR_DEVICE void
-await_prefetches ()
-{
-  __pipeline_commit ();
-  __pipeline_wait_prior (0);
+  const CcrWindow linear = axis_with_filter<CCR_FILTER_LINEAR> (window, axis);
+  return ccr_axis_span (&linear, 0, first, last, size);
 }
 
 /* Leaves what above_fill() would, in lines[row][column][channel]. */
@@ -181,7 +94,7 @@ blend_rows (const CcrCropArgs &args, const AllTaps<PAIRS> *rows, int n_rows, con
 
 #pragma unroll 1
     for (int p = 0; p < PAIRS; p++) {
-      const Taps taps = rows[r].pairs[p];
+      const Pair taps = rows[r].pairs[p];
       if (PAIRS > 1 && !has_weight (taps))
         continue;
 
@@ -241,7 +154,7 @@ blend_columns (const CcrCropArgs &args, T *crop, const Columns<PAIRS> &columns, 
         break;
 #pragma unroll
       for (int i = 0; i < 6; i++) {
-        const Taps &taps = columns.taps[i / 3].pairs[p];
+        const Pair &taps = columns.taps[i / 3].pairs[p];
         const float *from = lines + taps.index[0] + i % 3;
         v[i] = fmaf (taps.weight[0], from[0], fmaf (taps.weight[1], from[3], v[i]));
       }
@@ -270,11 +183,14 @@ blend_columns (const CcrCropArgs &args, T *crop, const Columns<PAIRS> &columns, 
   }
 }
 
-template <int PACKING, int PAIRS>
+/* The thread's second column is a block's width further on, so that a load's samples lie close. */
+template <int PACKING, int PAIRS, class T>
 CCR_DEVICE void
-gather_tile (const CcrCropArgs &args, int row, const Columns<PAIRS> &columns, int y, int n_rows,
+gather_tile (const CcrCropArgs &args, T *crop, const Columns<PAIRS> &columns, int y, int n_rows,
              const AllTaps<PAIRS> *rows)
 {
+  PixelWriter<T> writer (args, crop, (y + threadIdx.y) * args.out.width + columns.x);
+
 #pragma unroll 1
   for (int r = threadIdx.y; r < n_rows; r += blockDim.y) {
     Pixel sums[2] = {};
@@ -285,17 +201,16 @@ gather_tile (const CcrCropArgs &args, int row, const Columns<PAIRS> &columns, in
 #pragma unroll
       for (int i = 0; i < 2; i++) {
         const AllTaps<PAIRS> &across = columns.taps[i];
-        add_taps<PACKING> (args.pixels, as_pair (p % 2 ? across.pairs[PAIRS - 1] : across.pairs[0]),
-                           as_pair (rows[r].pairs[p / 2]), sums[i], inside[i]);
+        add_taps<PACKING> (args.pixels, p % 2 ? across.pairs[PAIRS - 1] : across.pairs[0],
+                           rows[r].pairs[p / 2], sums[i], inside[i]);
       }
     }
-    with_crop (args.out, row, [&] (auto *crop) {
 #pragma unroll
-      for (int i = 0; i < 2; i++)
-        if (columns.x + i < args.out.width)
-          store_pixel (args, crop, (y + r) * args.out.width + columns.x + i,
-                       above_fill (args, sums[i], inside[i]));
-    });
+    for (int i = 0; i < 2; i++) {
+      if (columns.x + i * (int) blockDim.x < args.out.width)
+        writer.template store<(PAIRS > 1)> (above_fill (args, sums[i], inside[i]));
+      writer.advance (i == 0 ? blockDim.x : blockDim.y * args.out.width - blockDim.x);
+    }
   }
 }
 
@@ -335,36 +250,38 @@ __launch_bounds__ (BOUND_THREADS (PAIRS), BOUND_BLOCKS)
   const bool dense = !gathers && read_rows.last - read_rows.first < 2 * PAIRS * n_rows + 8 &&
                      (span.last | 3) < pixels.width && pixels.packing != CCR_SCATTERED;
   if (dense)
-    visit_sectors (pixels, span, read_rows,
-                   [] (const uint8_t *sector) { prefetch_to_l2 (sector); });
+    prefetch_to_l2<32> (pixels, span, read_rows);
 
 #pragma unroll 1
   for (int r = threadIdx.y * blockDim.x + threadIdx.x; r < n_rows; r += blockDim.x * blockDim.y)
     rows[r] = taps_of<PAIRS> (window, 1, y + r, pixels.height, read_rows.first);
 
   Columns<PAIRS> columns;
-  columns.x = x + 2 * threadIdx.x;
+  columns.x = x + (gathers ? 1 : 2) * threadIdx.x;
   columns.second_pair = false;
 #pragma unroll
   for (int i = 0; i < 2; i++) {
-    columns.taps[i] = taps_of<PAIRS> (window, 0, columns.x + i, pixels.width, span.first);
+    columns.taps[i] = taps_of<PAIRS> (window, 0, columns.x + i * (gathers ? blockDim.x : 1),
+                                      pixels.width, span.first);
     columns.second_pair |= has_weight (columns.taps[i].pairs[PAIRS - 1]);
   }
   await_earlier_kernels ();
   /* A short tile reads nearly all of it at once anyway. */
   if (dense && n_rows > 16)
-    prefetch_to_l1 (pixels, span, read_rows);
+    prefetch_to_l1<MAX_THREADS> (pixels, span, read_rows);
   columns.second_pair = __syncthreads_or (columns.second_pair);
 
   if (gathers)
     return with_pixel_packing (pixels, [&] (auto packing) {
-      gather_tile<packing.value> (args, row, columns, y, n_rows, rows);
+      with_crop (args.out, row, [&] (auto *crop) {
+        gather_tile<packing.value> (args, crop, columns, y, n_rows, rows);
+      });
     });
 
 #pragma unroll
   for (int i = 0; i < 2 * PAIRS; i++) {
-    Taps &taps = columns.taps[i % 2].pairs[i / 2];
-    const Pair pair = as_neighbours (as_pair (taps), quads.origin);
+    Pair &taps = columns.taps[i % 2].pairs[i / 2];
+    const Pair pair = as_neighbours (taps, quads.origin);
     taps = { { 3 * (pair.index[0] - quads.origin), 0 }, { pair.weight[0], pair.weight[1] } };
   }
 
@@ -427,7 +344,7 @@ launch_upright (const CcrCropLaunch &launch)
     tiling.halved_from -= last;
     grid.z += last;
   }
-  return launch_batch (crop_upright<AnyBatch, PAIRS>, launch, grid,
+  return launch_batch (crop_upright<AnyBatch, PAIRS>, launch, launch.windows, grid,
                        dim3 (lanes, ccr_clamp (MAX_THREADS / lanes, 1, tiling.rows)),
                        tiling.floats * sizeof (float), tiling);
 }
@@ -437,7 +354,6 @@ using FewBatch = Batch<32, false>;
 cudaError_t
 ccr_launch_crop_two_taps (const CcrCropLaunch *launch)
 {
-
   if (launch->args.count <= FewBatch::capacity)
     return launch_upright<FewBatch, 1> (*launch);
   if (wants_many (*launch))

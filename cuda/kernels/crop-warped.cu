@@ -3,23 +3,70 @@
 
 constexpr int TILE = 32, MAX_THREAD_ROWS = 4;
 
-/* Whether the tile shows only the picture, and every bilinear tap on this axis is in the frame. */
-CCR_DEVICE bool
-stays_inside (const CcrWindow &window, int a, int size)
-{
-  const int first[2] = { (int) blockIdx.x * TILE - window.offset[0],
-                         (int) blockIdx.y * TILE - window.offset[1] };
-  const CcrFixed *m = window.affine[a], corner = m[0] * first[0] + m[1] * first[1] + m[2], zero = 0;
+/* Where a thread's outputs are in the frame: the first, and from each to the next. */
+struct Path {
+  CcrFixed position[2], step[2];
 
-  return first[a] >= 0 && corner + (min (m[0], zero) + min (m[1], zero)) * (TILE - 1) >= 0 &&
-         ccr_fixed_floor (corner + (max (m[0], zero) + max (m[1], zero)) * (TILE - 1)) < size - 1;
+  __device__ __forceinline__ int sample (int a, int steps) const
+  {
+    return ccr_fixed_floor (position[a] + steps * step[a]);
+  }
+};
+
+CCR_DEVICE Path
+find_path (const CcrWindow &window, int x, int y)
+{
+  Path path;
+
+#pragma unroll
+  for (int a = 0; a < 2; a++) {
+    const CcrFixed *m = window.affine[a];
+
+    path.position[a] = m[0] * (x - window.offset[0]) + m[1] * (y - window.offset[1]) + m[2];
+    path.step[a] = m[1] * (int) blockDim.y;
+  }
+  return path;
 }
 
-/* The two by two pixels from (x, y) on, blended. */
+CCR_DEVICE bool
+shows_picture (const CcrWindow &window, int x, int y)
+{
+  return !ccr_is_padding (&window, 0, x) && !ccr_is_padding (&window, 1, y);
+}
+
+/* Whether every tap of the path's first `count` outputs is in the frame. */
+CCR_DEVICE bool
+stays_inside (const CcrPixels &p, const Path &path, int count)
+{
+  return max ((uint32_t) path.sample (0, 0), (uint32_t) path.sample (0, count - 1)) <
+             p.width - 1u &&
+         max ((uint32_t) path.sample (1, 0), (uint32_t) path.sample (1, count - 1)) < p.height - 1u;
+}
+
+/* The two samples around a position. Near an edge, they are the frame's nearest two, and what would
+ * lie beyond gets no weight. */
+template <bool NEAR_EDGE>
+CCR_DEVICE Pair
+neighbours_at (CcrFixed position, int size, bool replicate)
+{
+  const int floor = ccr_fixed_floor (position);
+  const int first = NEAR_EDGE ? ccr_clamp (floor, 0, size - 2) : floor;
+  float t = ccr_fixed_fraction (position);
+
+  if (!NEAR_EDGE)
+    return { { first, first + 1 }, { 1.0f - t, t } };
+  t += floor - first;
+  t = replicate ? __saturatef (t) : t;
+  return { { first, first + 1 },
+           { __saturatef (1.0f - fabsf (t)), __saturatef (1.0f - fabsf (t - 1.0f)) } };
+}
+
+/* Two by two neighbours, blended. */
 template <int PACKING>
 CCR_DEVICE Pixel
-blend_square (const CcrPixels &p, int x, int y, float s, float t)
+blend_square (const CcrPixels &p, const Pair &across, const Pair &down)
 {
+  const int x = across.index[0], y = down.index[0];
   const uint8_t *luma = p.data[0] + (y * p.stride_bytes[0] + x);
   const uint8_t *chroma = p.data[1] + ((y >> p.y_shift) * p.stride_bytes[1] + (x & ~1));
   const uint32_t right = (x & 1) * 2;
@@ -36,51 +83,45 @@ blend_square (const CcrPixels &p, int x, int y, float s, float t)
                             : read_pixel<PACKING> (p, x + i, y + j);
 #pragma unroll
     for (int c = 0; c < 3; c++)
-      sum.c[c] = fmaf ((i ? s : 1.0f - s) * (j ? t : 1.0f - t), pixel.c[c], sum.c[c]);
+      sum.c[c] = fmaf (across.weight[i] * down.weight[j], pixel.c[c], sum.c[c]);
   }
   return sum;
 }
 
+/* The usual case: affine, bilinear, and no padding. Makes `count` outputs from `cell` down. */
+template <int PACKING, bool NEAR_EDGE, class T>
 CCR_DEVICE void
-prefetch_column (const CcrPixels &p, const CcrWindow &window, int x, int first, int end)
+follow_path (const CcrCropArgs &args, const CcrWindow &window, Path path, T *crop, uint32_t cell,
+             int count)
 {
-  /* Neighbours share their cache lines, so a warp's threads take different rows. */
-  const int y = first + threadIdx.x % (TILE / MAX_THREAD_ROWS) * MAX_THREAD_ROWS;
-  CcrFixed position[2];
+  const CcrLevels &levels = args.levels;
+  const bool planar = args.out.layout == CCR_NCHW || levels.gray;
+  const uint32_t spread = planar ? 1 : 3;
+  const uint32_t channel_step = planar ? args.out.width * args.out.height : 1;
+  T *to = crop + cell * spread;
 
-  if (y >= end || !ccr_warp_position (&window, x, y, position))
-    return;
-  for (int below = 0; below < 2; below++) {
-    const int column = ccr_fixed_floor (position[0]), row = ccr_fixed_floor (position[1]) + below;
+#pragma unroll(PACKING == CCR_SEMIPLANAR_8 ? 2 : 1)
+  for (int i = 0; i < count; i++, to += blockDim.y * args.out.width * spread) {
+    const Pair across =
+        neighbours_at<NEAR_EDGE> (path.position[0], args.pixels.width, window.replicate);
+    const Pair down =
+        neighbours_at<NEAR_EDGE> (path.position[1], args.pixels.height, window.replicate);
+    Pixel sum = blend_square<PACKING> (args.pixels, across, down);
+    const float inside = (across.weight[0] + across.weight[1]) * (down.weight[0] + down.weight[1]);
 
-    for (int plane = 0; plane < p.n_planes; plane++) {
-      const int other = plane > 0;
-      prefetch_to_l2 (p.data[plane] + (row >> other * p.y_shift) * p.stride_bytes[other] +
-                      (column >> other * p.x_shift) * p.step_bytes[other]);
+    if (levels.gray)
+      sum.c[0] = luma (sum.c[0], sum.c[1], sum.c[2]);
+#pragma unroll
+    for (int c = 0; c < 3; c++) {
+      const float base = NEAR_EDGE
+                             ? fmaf (-inside, levels.scaled_fill[c], levels.normalized_fill[c])
+                             : levels.least[c];
+
+      if (c == 0 || !levels.gray)
+        to[(size_t) c * channel_step] = cast<T> (fmaf (sum.c[c], levels.gain[c], base));
     }
-  }
-}
-
-/* Most tiles: affine, bilinear, and with no edge to look out for. */
-template <int PACKING, class T>
-CCR_DEVICE void
-warp_inside (const CcrCropArgs &args, const CcrWindow &window, T *crop, int x, int y, int end)
-{
-  const CcrFixed steps[2] = { (int) blockDim.y * window.affine[0][1],
-                              (int) blockDim.y * window.affine[1][1] };
-  CcrFixed position[2];
-
-  PixelWriter<T> writer (args, crop, y * args.out.width + x);
-
-  ccr_warp_position (&window, x, y, position);
-#pragma unroll 1
-  for (; y < end; y += blockDim.y, position[0] += steps[0], position[1] += steps[1]) {
-    const Pixel sum = blend_square<PACKING> (
-        args.pixels, ccr_fixed_floor (position[0]), ccr_fixed_floor (position[1]),
-        ccr_fixed_fraction (position[0]), ccr_fixed_fraction (position[1]));
-
-    writer.template store<false> (above_fill (args, sum, 1.0f));
-    writer.advance (blockDim.y * args.out.width);
+    path.position[0] += path.step[0];
+    path.position[1] += path.step[1];
   }
 }
 
@@ -109,6 +150,13 @@ warp_pixel (const CcrCropArgs &args, const CcrWindow &window, CcrFilter filter, 
   return above_fill (args, sum, inside);
 }
 
+/* A warp chooses a way together, or it would take both in turn. */
+CCR_DEVICE bool
+whole_warp (bool holds)
+{
+  return __all_sync (__activemask (), holds);
+}
+
 template <class AnyBatch>
 static __global__ void
 __launch_bounds__ (TILE *MAX_THREAD_ROWS, 8) crop_warped (const __grid_constant__ AnyBatch batch)
@@ -120,28 +168,29 @@ __launch_bounds__ (TILE *MAX_THREAD_ROWS, 8) crop_warped (const __grid_constant_
   let_next_kernel_start ();
   if (zeroed_padding (args, blockIdx.z))
     return;
-
-  if (x >= args.out.width)
+  if (x >= args.out.width || first >= end)
     return;
 
   const CcrWindow &window = batch.window (blockIdx.z);
   const CcrFilter filter = (CcrFilter) window.filter;
-  const bool inside =
-      window.mapping == CCR_AFFINE && filter == CCR_FILTER_LINEAR &&
-      x < window.offset[0] + window.length[0] && end <= window.offset[1] + window.length[1] &&
-      stays_inside (window, 0, args.pixels.width) && stays_inside (window, 1, args.pixels.height);
-
-  /* With few blocks, nothing hides a thread's waiting for each of its pixels in turn. */
-  if (inside && blockDim.y == MAX_THREAD_ROWS)
-    prefetch_column (args.pixels, window, x, first, end);
+  const int count = ((end - first - 1) >> (__ffs (blockDim.y) - 1)) + 1; /* blockDim.y is 2 or 4 */
+  const Path path = find_path (window, x, first);
+  const bool usual =
+      whole_warp (window.mapping == CCR_AFFINE && filter == CCR_FILTER_LINEAR &&
+                  min (args.pixels.width, args.pixels.height) > 1 &&
+                  shows_picture (window, x, first) && shows_picture (window, x, end - 1));
+  const bool inside = whole_warp (stays_inside (args.pixels, path, count));
   await_earlier_kernels ();
 
   with_pixel_packing (args.pixels, [&] (auto packing) {
     constexpr int PACKING = packing.value;
 
-    if (inside)
+    if (usual)
       return with_crop (args.out, blockIdx.z, [&] (auto *crop) {
-        warp_inside<PACKING> (args, window, crop, x, first, end);
+        if (inside)
+          follow_path<PACKING, false> (args, window, path, crop, first * args.out.width + x, count);
+        else
+          follow_path<PACKING, true> (args, window, path, crop, first * args.out.width + x, count);
       });
 #pragma unroll 1
     for (int y = first; y < end; y += (int) blockDim.y) {
@@ -161,12 +210,11 @@ ccr_launch_crop_warped (const CcrCropLaunch *launch)
   const dim3 grid (divide_up (out.width, TILE), divide_up (out.height, TILE), out.batch);
   /* Fewer threads set up less, once there are blocks enough to fill the GPU. */
   const bool plenty = (int64_t) grid.x * grid.y * grid.z > 32 * launch->gpu.multiprocessors;
-
   const dim3 block (TILE, plenty ? 2 : MAX_THREAD_ROWS);
 
   if (wants_many (*launch))
-    return launch_batch (crop_warped<ManyBatch>, *launch, grid, block, 0);
-  return launch_batch (crop_warped<Batch<>>, *launch, grid, block, 0);
+    return launch_batch (crop_warped<ManyBatch>, *launch, launch->windows, grid, block, 0);
+  return launch_batch (crop_warped<Batch<>>, *launch, launch->windows, grid, block, 0);
 }
 
 cudaError_t

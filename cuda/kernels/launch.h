@@ -45,6 +45,8 @@ typedef struct {
   float scaled_fill[3];     /* fill / std */
   float normalized_fill[3]; /* (fill - mean) / std */
   float least[3], most[3];  /* levels 0 and 255, normalised */
+  float per_level[3];       /* 1 / std */
+  float unit;               /* the level of a converted pixel of 1 */
   int32_t gray;
 } CcrLevels;
 
@@ -52,7 +54,7 @@ typedef struct {
   CcrPixels pixels; /* or */
   CcrMap map;
   CcrLevels levels;
-  float map_fill[3];
+  float fill[3]; /* in levels, or as a map's value */
   const float *map_bias;
   CcrActivation map_activation;
   CcrMap out;
@@ -62,16 +64,40 @@ typedef struct {
 typedef struct {
   int multiprocessors;
   int shared_bytes;  /* the most that a block may ask for */
+  int cache_bytes;   /* of the second level */
   bool starts_early; /* a kernel, before the one ahead has ended */
 } CcrGpu;
 
 typedef struct {
   CcrCropArgs args;
   const CcrWindow *windows; /* on the host */
-  CcrWindow *scratch;       /* room for them at the device */
+  void *scratch;            /* room for them at the device */
   CcrGpu gpu;
   cudaStream_t stream;
 } CcrCropLaunch;
+
+#define CCR_RAMP_BITS 28
+#define CCR_RAMP_ONE (1U << CCR_RAMP_BITS)
+
+/* One axis of a bilinear window whose taps are all inside the frame, in less than half the bytes.
+ */
+typedef struct {
+  int32_t start;           /* from `first`, with CCR_RAMP_BITS of fraction */
+  uint32_t step;           /* likewise */
+  uint16_t first, last;    /* taps stay within these samples */
+  uint16_t offset, length; /* as in a window */
+} CcrRamp;
+
+typedef struct {
+  CcrRamp axes[2];
+} CcrRamps;
+
+typedef struct {
+  const CcrRamps *ramps; /* on the host, one for each window */
+  int32_t widest;        /* in samples */
+  int32_t n_cached;      /* what so many of the first read fits in the cache */
+  bool antialiases;      /* as Pillow does, and then no step is above 2 */
+} CcrRampList;
 
 /* A CcrSampledJob, less its crop. */
 typedef struct {
@@ -83,11 +109,17 @@ typedef struct {
 /* Describes the current GPU and loads every kernel, so that no frame waits for that. */
 cudaError_t ccr_load_kernels (int device_id, CcrGpu *gpu);
 
-/* From a frame: upright with two, four or any taps an axis, Pillow's bicubic, and warped. */
+/* From a frame, where ramps can describe the windows: the fastest. */
+cudaError_t ccr_launch_crop_bilinear (const CcrCropLaunch *launch, const CcrRampList *list);
+bool ccr_suits_crop_bilinear (const CcrCropLaunch *launch, const CcrRampList *list);
+
+/* From a frame: upright with two, four or any taps an axis, Pillow's bicubic, OpenCV's 8-bit
+ * bilinear, and warped. */
 cudaError_t ccr_launch_crop_two_taps (const CcrCropLaunch *launch);
 cudaError_t ccr_launch_crop_four_taps (const CcrCropLaunch *launch);
 cudaError_t ccr_launch_crop_filtered (const CcrCropLaunch *launch);
 cudaError_t ccr_launch_crop_pil_cubic (const CcrCropLaunch *launch);
+cudaError_t ccr_launch_crop_cv2_uint8 (const CcrCropLaunch *launch);
 cudaError_t ccr_launch_crop_warped (const CcrCropLaunch *launch);
 
 /* From a map: any, and those for which one whole channel at a time is faster. */

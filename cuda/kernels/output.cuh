@@ -46,6 +46,27 @@ store_run (T *to, const float (&values)[N])
   *(Run<T, N> *) to = run;
 }
 
+/* Two aligned neighbours, which the cache gives up before it does the frame. */
+CCR_DEVICE void
+stream_two (float *to, float first, float second)
+{
+  __stcs ((float2 *) to, make_float2 (first, second));
+}
+
+CCR_DEVICE void
+stream_two (__half *to, float first, float second)
+{
+  const __half2 both = __floats2half2_rn (first, second);
+
+  __stcs ((unsigned *) to, *(const unsigned *) &both);
+}
+
+CCR_DEVICE void
+stream_two (uint8_t *to, float first, float second)
+{
+  __stcs ((uchar2 *) to, make_uchar2 (cast<uint8_t> (first), cast<uint8_t> (second)));
+}
+
 /* Calls body (pointer) with one crop's first value, in its own type. */
 template <class Body>
 CCR_DEVICE void
@@ -150,7 +171,7 @@ store_channels (const CcrCropArgs &args, const Cell &cell, int channel, int coun
   if (outside != 0.0f) {
 #pragma unroll
     for (int i = 0; i < N; i++)
-      sums[i] = fmaf (outside, args.map_fill[min (channel + i, 2)], sums[i]);
+      sums[i] = fmaf (outside, args.fill[min (channel + i, 2)], sums[i]);
   }
   with_crop (out, cell.row, [&] (auto *crop) {
     using T = typename std::remove_reference<decltype (*crop)>::type;

@@ -1,7 +1,7 @@
 /* Reads a frame's pixels as the crop's channels, clipped, in 0..1. */
 #pragma once
 
-#include "cuda/kernels/batch.cuh"
+#include "cuda/kernels/pair.cuh"
 
 struct Pixel {
   float c[3];

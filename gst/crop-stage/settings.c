@@ -72,6 +72,7 @@ static gboolean
 init_sampling (CcrSampling *sampling, const CcrProperties *properties, GError **error)
 {
   const gboolean aligns = properties->align != CCR_ALIGN_NONE;
+  const gboolean rounds = properties->interpolation == CCR_BILINEAR_UINT8;
   const char *interpolation = ccr_properties_nick ("interpolation", properties->interpolation);
 
   *sampling = (CcrSampling){ CCR_CV2_RESIZE, properties->interpolation, properties->sampling_ratio,
@@ -86,8 +87,15 @@ init_sampling (CcrSampling *sampling, const CcrProperties *properties, GError **
     return CCR_REFUSE (error,
                        "align samples as OpenCV's warps do, not as convention=%s; leave it auto",
                        convention);
-  if (aligns && sampling->interpolation == CCR_AREA)
-    return CCR_REFUSE (error, "interpolation=area does not go with align; use bilinear or bicubic");
+  if (aligns && (sampling->interpolation == CCR_AREA || rounds))
+    return CCR_REFUSE (error, "interpolation=%s does not go with align; use bilinear or bicubic",
+                       interpolation);
+  if (rounds &&
+      (ccr_text_is_set (properties->conv_model) || ccr_text_is_set (properties->conv_kernel)))
+    return CCR_REFUSE (error,
+                       "interpolation=%s is for pixels, not for the result of conv-model or "
+                       "conv-kernel; use bilinear",
+                       interpolation);
   if (!ccr_convention_has (sampling->convention, sampling->interpolation))
     return CCR_REFUSE (error, "convention=%s has no interpolation=%s; use bilinear", convention,
                        interpolation);

@@ -58,6 +58,8 @@ cut_piece (const void *data, size_t index, CcrArena *arena)
 
   if (cutting->cells)
     ccr_cut_cells (&piece, cutting->cells);
+  else if (window->filter == CCR_FILTER_CV2_UINT8)
+    ccr_cut_cv2_uint8 (&piece);
   else if (upright)
     ccr_cut_upright (&piece);
   else

@@ -23,6 +23,7 @@ typedef struct {
 
 /* The ways to cut a piece. */
 void ccr_cut_upright (const CcrPiece *piece);
+void ccr_cut_cv2_uint8 (const CcrPiece *piece);
 void ccr_cut_warped (const CcrPiece *piece);
 /* Any window, and all channels at once, from a map whose channels are last. */
 void ccr_cut_cells (const CcrPiece *piece, const CcrMap *map);

@@ -18,6 +18,7 @@ cpu_libs = [
     'cells.c',
     'convolution.c',
     'cut.c',
+    'cv2-uint8.c',
     'picture.c',
     'sink.c',
     'upright.c',

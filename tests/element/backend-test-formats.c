@@ -17,6 +17,33 @@ GST_START_TEST (every_format_matches_the_reference)
 }
 GST_END_TEST;
 
+GST_START_TEST (bilinear_uint8_gives_whole_levels_near_the_unrounded_ones)
+{
+  static const char *const settings[] = {
+    "", "color=gray edge=fill fill=77",
+    "color=bgr layout=nhwc edge=fill fit=letterbox fill=9,80,200 batch-size=4"
+  };
+  g_autoptr (TestFrame) frame = test_frame_new_noise (test_formats[__i__], 67, 45, __i__);
+
+  for (guint k = 0; k < G_N_ELEMENTS (settings); k++) {
+    g_autoptr (TestStage) stage =
+        test_stage_new ("width=35 height=40 normalize=none %s", settings[k]);
+    g_autoptr (TestStage) rounding =
+        test_stage_new ("%s interpolation=bilinear-uint8", stage->properties->str);
+    g_autoptr (GstCrops) plain = test_stage_crop (stage, frame, boxes, G_N_ELEMENTS (boxes));
+    g_autoptr (GstCrops) rounded = test_stage_crop (rounding, frame, boxes, G_N_ELEMENTS (boxes));
+    g_autofree double *expected = test_crops_values (plain), *values = test_crops_values (rounded);
+    const gsize *dims = gst_crops_get_info (plain)->dims,
+                count = dims[0] * dims[1] * dims[2] * dims[3];
+
+    /* Half a level from rounding the source, and under one from OpenCV's arithmetic. */
+    test_crops_expect (rounded, expected, count, 1.5);
+    for (gsize i = 0; i < count; i++)
+      g_assert_cmpfloat (values[i], ==, rint (values[i]));
+  }
+}
+GST_END_TEST;
+
 GST_START_TEST (strides_and_offsets_come_from_each_buffers_video_meta)
 {
   const guint sample = strstr (test_formats[__i__], "LE") != NULL ? 2 : 1;
@@ -268,6 +295,8 @@ static void
 add_tests (TCase *tests)
 {
   tcase_add_loop_test (tests, every_format_matches_the_reference, 0, TEST_N_FORMATS);
+  tcase_add_loop_test (tests, bilinear_uint8_gives_whole_levels_near_the_unrounded_ones, 0,
+                       TEST_N_FORMATS);
   tcase_add_loop_test (tests, strides_and_offsets_come_from_each_buffers_video_meta, 0,
                        TEST_N_FORMATS);
   tcase_add_loop_test (tests, frames_of_a_few_pixels_are_cropped, 0, TEST_N_FORMATS);

@@ -5,6 +5,7 @@ foreach name : [
   'backend-test-buffers',
   'backend-test-conventions',
   'backend-test-formats',
+  'backend-test-inside',
   'backend-test-random',
   'backend-test-reported-faults',
   'backend-test-reported-wishes',
@@ -21,6 +22,6 @@ foreach name : [
   )
 endforeach
 
-executable('backend-test-decoders', 'backend-test-decoders.c', '../endurance/pretend.c',
-  dependencies: test_deps,
-)
+foreach name : ['backend-test-decoders', 'backend-test-staging']
+  executable(name, name + '.c', '../endurance/pretend.c', dependencies: test_deps)
+endforeach

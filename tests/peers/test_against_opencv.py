@@ -49,18 +49,35 @@ def test_cv2_resize(crop, within, interpolation):
     within(0 if exact else 1, f"cv2.resize {interpolation} uint8", levels)
 
 
-def test_yolo_letterbox(crop, within):
+@pytest.mark.parametrize("data_type", ["uint8", "float16", "float32"])
+def test_bilinear_uint8_is_cv2_resize_to_the_bit(crop, within, data_type):
+    rng = np.random.default_rng(7)
+    image, pairs = noise(rng), []
+    canvas = np.pad(image, [(400, 400), (400, 400), (0, 0)], constant_values=31)
+    for width, height in [*crop_sizes(rng), (100, 64), (700, 3)]:
+        # OpenCV has ways of its own for halving and for copying.
+        special = [(3, 5, 2 * width, 2 * height), (3, 5, width, height)] if width < 200 else []
+        boxes = np.vstack([whole_boxes(rng, 60, overhang=0.3), *special])
+        settings = f"{LEVELS} width={width} height={height} data-type={data_type} edge=fill fill=31"
+        batch = crop(image, boxes, f"{settings} interpolation=bilinear-uint8")
+        for ours, (x, y, w, h) in zip(batch.numpy(), boxes + (400, 400, 0, 0), strict=True):
+            pairs.append((ours, cv2.resize(canvas[y : y + h, x : x + w], (width, height))))
+    within(0, "cv2.resize bilinear-uint8 uint8", pairs)
+
+
+@pytest.mark.parametrize(("interpolation", "limit"), [("bilinear", 1), ("bilinear-uint8", 0)])
+def test_yolo_letterbox(crop, within, interpolation, limit):
     rng = np.random.default_rng(2)
     image, pairs = noise(rng), []
     boxes = np.vstack([whole_boxes(rng, 60), [(7, 9, 51, 64)]])
-    batch = crop(image, boxes, f"{LEVELS} fit=letterbox fill=114")
+    batch = crop(image, boxes, f"{LEVELS} fit=letterbox fill=114 interpolation={interpolation}")
     for ours, (x, y, w, h) in zip(batch.numpy(), boxes.tolist(), strict=True):
         ratio = min(224 / w, 224 / h)
         size = max(1, round(w * ratio)), max(1, round(h * ratio))
         spare = [((224 - side) // 2, (225 - side) // 2) for side in reversed(size)]
         resized = cv2.resize(image[y : y + h, x : x + w], size)
         pairs.append((ours, np.pad(resized, [*spare, (0, 0)], constant_values=114)))
-    within(1, "cv2.resize letterbox uint8", pairs)
+    within(limit, f"cv2.resize {interpolation} letterbox uint8", pairs)
 
 
 def rotated_case(rng):

@@ -89,7 +89,7 @@ ref_settings_set (RefSettings *settings, const char *name, const char *value)
             : nick_index (value,
                           "cv2-resize pil-resize crop-and-resize roi-align roi-align-legacy");
   } else if (g_str_equal (name, "interpolation")) {
-    settings->interpolation = nick_index (value, "bilinear nearest bicubic area");
+    settings->interpolation = nick_index (value, "bilinear nearest bicubic area bilinear-uint8");
   } else if (g_str_equal (name, "fit")) {
     settings->fit = nick_index (value, "stretch letterbox letterbox-corner expand");
   } else if (g_str_equal (name, "edge")) {

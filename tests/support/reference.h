@@ -43,7 +43,8 @@ typedef struct {
     REF_BILINEAR,
     REF_NEAREST,
     REF_BICUBIC,
-    REF_AREA
+    REF_AREA,
+    REF_BILINEAR_UINT8 /* which has no reference but OpenCV itself */
   } interpolation;
   enum {
     REF_STRETCH,

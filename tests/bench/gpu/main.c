@@ -87,6 +87,7 @@ run_variants (const char *name, Case base)
 {
   run_case (name, NULL, base, NPP);
   VARY ("pil-resize", 0, c.sampling.convention = CCR_PIL_RESIZE);
+  VARY ("nearest", 0, c.sampling.interpolation = CCR_NEAREST);
   VARY ("landmarks", 0, c.align = CCR_ALIGN_LANDMARKS);
   VARY ("bicubic", 0, c.sampling.interpolation = CCR_BICUBIC);
   VARY ("pil-resize bicubic", 0, c.sampling.convention = CCR_PIL_RESIZE,
@@ -94,6 +95,8 @@ run_variants (const char *name, Case base)
   VARY ("I420", 0, c.format = FORMAT_I420);
   VARY ("P010", 0, c.format = FORMAT_P010);
   VARY ("RGB", 0, c.format = FORMAT_RGB);
+  VARY ("RGB, bilinear-uint8", 0, c.format = FORMAT_RGB,
+        c.sampling.interpolation = CCR_BILINEAR_UINT8);
   VARY ("NHWC", 0, c.layout = CCR_NHWC);
   VARY ("float32", 0, c.type = CCR_FLOAT32);
   VARY ("uint8", 0, c.type = CCR_UINT8, c.in_levels = TRUE);
