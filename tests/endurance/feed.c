@@ -162,6 +162,18 @@ feed_set_state (Feed *feed, GstState state)
   }
 }
 
+/* A sink that prerolls can stay paused for good after two flushes in quick succession. The first
+ * preroll stays: without it, a full appsink can block its own start. */
+void
+feed_play_for_seeking (Feed *feed)
+{
+  feed_set_state (feed, GST_STATE_PAUSED);
+  fail_unless (gst_element_get_state (feed->pipeline, NULL, NULL, HANG_NS) ==
+               GST_STATE_CHANGE_SUCCESS);
+  g_object_set (feed->sink, "async", FALSE, NULL);
+  feed_set_state (feed, GST_STATE_PLAYING);
+}
+
 void
 feed_stop (Feed *feed)
 {

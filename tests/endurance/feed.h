@@ -30,7 +30,8 @@ void feed_set_state (Feed *feed, GstState state);
  * the two are refused, by `identity` too, and the source calls that a stream error. */
 void feed_stop (Feed *feed);
 
-/* Any thread may call these two. */
+/* After this, any thread may call the next two. */
+void feed_play_for_seeking (Feed *feed);
 gboolean feed_seek (Feed *feed, guint64 frame);
 void feed_flush (Feed *feed);
 

@@ -113,7 +113,7 @@ soak_with (const char *properties, guint64 n_frames)
   g_autofree char *all =
       g_strconcat ("width=6 height=6 fit=letterbox normalize=none ", properties, NULL);
   soak.element = feed_configure (soak.feed, "crop", all, &settings);
-  feed_set_state (soak.feed, GST_STATE_PLAYING);
+  feed_play_for_seeking (soak.feed);
 
   GThread *changer = g_thread_new ("properties", change_properties, &soak);
   GThread *seeker = g_thread_new ("seeks", seek_and_flush, &soak);
