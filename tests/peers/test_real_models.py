@@ -21,11 +21,8 @@ def read_raw(path, video, detections, settings):
     )
 
 
-@pytest.mark.parametrize(
-    ("dtype", "interpolation"), [("float32", "bilinear"), ("uint8", "bilinear-uint8")]
-)
 def test_the_face_model_sees_what_it_would_through_opencv(
-    running_backend, within, data_dir, tmp_path, dtype, interpolation
+    running_backend, within, data_dir, tmp_path
 ):
     cv2 = pytest.importorskip("cv2")
     model = session(data_dir / "models/face-landmarks.onnx")
@@ -33,27 +30,40 @@ def test_the_face_model_sees_what_it_would_through_opencv(
     rows = np.loadtxt(detections, delimiter=",", skiprows=1)
     frames = decode(data_dir / "clips/classroom.webm", 32, "RGB", 480 * 270 * 3, tmp_path / "rgb")
     settings = f"backend={running_backend} margin=0.1 normalize=imagenet"
-    settings += f" interpolation={interpolation}"
-    batches = read_raw(tmp_path / "rgb", "format=rgb width=480 height=270", detections, settings)
 
     def outputs(planes):
         return model.run(None, {"input": planes})[0]
 
-    ours, theirs = [], []
-    for number, (frame, batch) in enumerate(zip(frames, batches, strict=True), 1):
+    def through_the_element(interpolation):
+        video, chosen = "format=rgb width=480 height=270", f"interpolation={interpolation}"
+        batches = read_raw(tmp_path / "rgb", video, detections, f"{settings} {chosen}")
+        return np.array([outputs(batch.numpy()) for batch in batches])
+
+    theirs = {np.float32: [], np.uint8: []}
+    for number, frame in enumerate(frames, 1):
         boxes = rows[rows[:, 0] == number, 1:5]
         grown = corners_of(boxes) + np.hstack([-boxes[:, 2:], boxes[:, 2:]]) / 10
-        ours.append(outputs(batch.numpy()))
-        image = frame.reshape(270, 480, 3).astype(dtype)
-        faces = [
-            cv2.resize(image[y0:y1, x0:x1], (224, 224))
-            for x0, y0, x1, y1 in np.rint(grown).clip(0).astype(int)
-        ]
-        theirs.append(outputs(imagenet_planes(np.stack(faces))))
+        for dtype, results in theirs.items():
+            image = dtype(frame.reshape(270, 480, 3))
+            faces = [
+                cv2.resize(image[y0:y1, x0:x1], (224, 224))
+                for x0, y0, x1, y1 in np.rint(grown).clip(0).astype(int)
+            ]
+            results.append(outputs(imagenet_planes(np.stack(faces))))
 
-    scale = np.abs(theirs).max()
-    name = f"face model's outputs, of their largest, cv2.resize {dtype}"
-    within(0.01, name, [(np.array(ours) / scale, np.array(theirs) / scale)])
+    scale = np.abs(theirs[np.float32]).max()
+    floats, levels = (np.array(results) / scale for results in theirs.values())
+    ours, rounded = (through_the_element(mode) / scale for mode in ("bilinear", "bilinear-uint8"))
+    name = "face model's outputs, of their largest, cv2.resize"
+    within(0.01, f"{name} float32", [(ours, floats)])
+    largest = np.abs(levels).max()
+    within(0.01, f"{name} uint8, by bilinear-uint8", [(rounded / largest, levels / largest)])
+    # On bytes OpenCV rounds its crops, which moves this model by more than 1% from OpenCV's own
+    # result on floats. Plain bilinear may be no further off than that.
+    within(np.abs(floats - levels).max() + 1e-3, f"{name} uint8", [(ours, levels)])
+    within(
+        0.01, f"{name} uint8, 99.99th percentile", [(np.quantile(np.abs(ours - levels), 0.9999), 0)]
+    )
 
 
 def test_aligned_faces_are_upright_and_centred(running_backend, data_dir, tmp_path):
