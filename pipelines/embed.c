@@ -45,7 +45,10 @@ static gboolean
 report_error (GstElement *pipeline)
 {
   g_autoptr (GstBus) bus = gst_element_get_bus (pipeline);
-  g_autoptr (GstMessage) message = gst_bus_pop_filtered (bus, GST_MESSAGE_ERROR);
+  g_autoptr (GstMessage) message = NULL;
+  /* A filtered pop frees messages under the bus's lock, and hangs if that posts another. */
+  while ((message = gst_bus_pop (bus)) != NULL && GST_MESSAGE_TYPE (message) != GST_MESSAGE_ERROR)
+    gst_message_unref (message);
   if (message == NULL)
     return FALSE;
   g_autoptr (GError) error = NULL;

@@ -228,6 +228,24 @@ while readers[0].stats["frames"] + readers[1].stats["frames"] < 100:
     assert run(sys.executable, "-c", program).stderr == ""
 
 
+def test_a_dropped_message_may_post_another_as_it_is_freed():
+    # As when it holds the last reference to a pad, whose thread then says that it has left.
+    program = f"""
+import gstcrops, signal
+from ctypes import CFUNCTYPE, c_void_p
+signal.alarm(60)
+reader = gstcrops.read("videotestsrc num-buffers=3 ! {WHOLE}")
+lib, bus = reader._pipeline._lib, c_void_p(reader._pipeline._bus)
+lib.gst_message_new_latency.restype = c_void_p
+first, second = (c_void_p(lib.gst_message_new_latency(None)) for _ in range(2))
+post_second = CFUNCTYPE(None)(lambda: print("posted", lib.gst_bus_post(bus, second)))
+lib.gst_mini_object_weak_ref(first, post_second, None)
+lib.gst_bus_post(bus, first)
+print(len(list(reader)))
+"""
+    assert run(sys.executable, "-c", program).stdout == "posted 1\n3\n"
+
+
 def test_quote_makes_any_name_one_value(tmp_path):
     folder = tmp_path / 'it\'s "a" \\ b ! c,d=(e) é'
     folder.mkdir()

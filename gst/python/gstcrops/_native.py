@@ -103,7 +103,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "g_value_unset": (None, c_void_p),
     "gst_bin_get_by_name": (c_void_p, c_void_p, c_char_p),
     "gst_bin_iterate_all_by_element_factory_name": (c_void_p, c_void_p, c_char_p),
-    "gst_bus_timed_pop_filtered": (c_void_p, c_void_p, c_uint64, c_int),
+    "gst_bus_timed_pop": (c_void_p, c_void_p, c_uint64),
     "gst_crops_from_buffer": (c_void_p, c_void_p, c_char_p),
     "gst_crops_get_info": (POINTER(CropsInfo), c_void_p),
     "gst_crops_get_row": (POINTER(CropsRow), c_void_p, c_uint),

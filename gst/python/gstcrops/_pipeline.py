@@ -61,27 +61,20 @@ class Pipeline:
         return bool(eos.value)
 
     def pop_message(self, timeout_ns: int) -> tuple[int, str] | None:
-        """The next EOS, ERROR or WARNING, with its text. Drops the other messages before it."""
-        lib = self._lib
-        message = lib.gst_bus_timed_pop_filtered(self._bus, timeout_ns, EOS | ERROR | WARNING)
-        if not message:
-            return None
-        try:
-            head = _native.MessageHead.from_address(message)
-            if head.type == EOS:
-                return EOS, ""
-            error, debug = c_void_p(), c_void_p()
-            parse = lib.gst_message_parse_error
-            if head.type == WARNING:
-                parse = lib.gst_message_parse_warning
-            parse(message, byref(error), byref(debug))
-            source = _native.take_string(lib, head.source and lib.gst_object_get_name(head.source))
-            # The first line of the details is a place in the element's source code.
-            details = _native.take_string(lib, debug.value).partition("\n")[2]
-            said = f"{source}: {_native.take_error(lib, error)}"
-            return head.type, f"{said} ({details})" if details else said
-        finally:
-            lib.gst_mini_object_unref(message)
+        """The next EOS, ERROR or WARNING, with its text. Drops the other messages before it.
+
+        Waits only for the first message of any kind.
+        """
+        # A filtered pop frees messages under the bus's lock, and hangs if that posts another.
+        while message := self._lib.gst_bus_timed_pop(self._bus, timeout_ns):
+            timeout_ns = 0
+            try:
+                kind = _native.MessageHead.from_address(message).type
+                if kind in (EOS, ERROR, WARNING):
+                    return kind, "" if kind == EOS else self._describe(message)
+            finally:
+                self._lib.gst_mini_object_unref(message)
+        return None
 
     def stats(self) -> dict[str, Stats]:
         """The `stats` of each cudacropresize, by its tensor-id, in the order of the description."""
@@ -108,6 +101,18 @@ class Pipeline:
             finally:  # a Ctrl-C during the stop is raised as it returns
                 for held in (*croppers, self._sink, self._bus, self._bin):
                     self._lib.gst_object_unref(held)
+
+    def _describe(self, message: int) -> str:
+        lib = self._lib
+        head = _native.MessageHead.from_address(message)
+        error, debug = c_void_p(), c_void_p()
+        parse = lib.gst_message_parse_error if head.type == ERROR else lib.gst_message_parse_warning
+        parse(message, byref(error), byref(debug))
+        source = _native.take_string(lib, head.source and lib.gst_object_get_name(head.source))
+        # The first line of the details is a place in the element's source code.
+        details = _native.take_string(lib, debug.value).partition("\n")[2]
+        said = f"{source}: {_native.take_error(lib, error)}"
+        return f"{said} ({details})" if details else said
 
     def _find(self, factory: bytes) -> list[int]:
         lib = self._lib
