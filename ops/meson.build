@@ -24,7 +24,9 @@ ops_sources = files(
   'network.c',
   'plan.c',
   'recycler.c',
+  'staging.c',
   'tensor.c',
+  'tiles.c',
   'upload.c',
   'workspace.c',
 )
