@@ -146,7 +146,8 @@ launch_upright (CcrDevice *device, const CcrCropLaunch *launch)
   CcrRampList list;
   gint taps = 0;
 
-  if (ccr_cuda_list_ramps (device, launch, &list) && ccr_suits_crop_bilinear (launch, &list))
+  if (ccr_suits_crop_bilinear (launch) && ccr_cuda_list_ramps (device, launch, &list) &&
+      ccr_fits_crop_bilinear (&list))
     return ccr_launch_crop_bilinear (launch, &list);
 
   for (gint i = 0; i < launch->args.count; i++)

@@ -243,9 +243,9 @@ ccr_axis_short_taps (const CcrWindow *window, int32_t a, int32_t i, int32_t size
   const int32_t m = window->length[a];
   CcrTaps taps = ccr_taps_outside (size);
 
-  i -= window->offset[a];
-  if (i < 0 || i >= m)
+  if (ccr_is_padding (window, a, i))
     return taps;
+  i -= window->offset[a];
 
   if (filter <= CCR_FILTER_TF_NEAREST) {
     const CcrFixed u = axis->start + i * axis->step;
@@ -284,9 +284,9 @@ ccr_axis_taps (const CcrWindow *window, int32_t a, int32_t i, int32_t size)
 
   if (filter <= CCR_FILTER_ROI_ALIGN)
     return ccr_axis_short_taps (window, a, i, size);
-  i -= window->offset[a];
-  if (i < 0 || i >= m)
+  if (ccr_is_padding (window, a, i))
     return taps;
+  i -= window->offset[a];
 
   const CcrFixed u = axis->start + i * axis->step;
   const int32_t n = axis->hi - axis->lo + 1;
@@ -349,25 +349,31 @@ ccr_axis_span (const CcrWindow *window, int32_t a, int32_t first, int32_t last, 
   return span;
 }
 
+/* Where an affine window puts an output, along axis a. */
+CCR_INLINE CcrFixed
+ccr_affine_position (const CcrWindow *window, int32_t a, int32_t column, int32_t row)
+{
+  const CcrFixed *m = window->affine[a];
+
+  return m[0] * (column - window->offset[0]) + m[1] * (row - window->offset[1]) + m[2];
+}
+
 /* Where an affine or perspective window puts an output. False where it is letterbox padding. */
 CCR_INLINE bool
 ccr_warp_position (const CcrWindow *window, int32_t column, int32_t row, CcrFixed position[2])
 {
-  if (ccr_is_padding (window, 0, column) || ccr_is_padding (window, 1, row))
+  if (!ccr_shows_picture (window, column, row))
     return false;
-
-  column -= window->offset[0];
-  row -= window->offset[1];
 
   if (window->mapping == CCR_AFFINE) {
     for (int32_t a = 0; a < 2; a++)
-      position[a] =
-          window->affine[a][0] * column + window->affine[a][1] * row + window->affine[a][2];
+      position[a] = ccr_affine_position (window, a, column, row);
   } else {
     const double *h = window->perspective;
-    const double scale = (double) CCR_FIXED_ONE / (h[6] * column + h[7] * row + 1.0);
-    position[0] = (CcrFixed) ((h[0] * column + h[1] * row + h[2]) * scale);
-    position[1] = (CcrFixed) ((h[3] * column + h[4] * row + h[5]) * scale);
+    const int32_t x = column - window->offset[0], y = row - window->offset[1];
+    const double scale = (double) CCR_FIXED_ONE / (h[6] * x + h[7] * y + 1.0);
+    position[0] = (CcrFixed) ((h[0] * x + h[1] * y + h[2]) * scale);
+    position[1] = (CcrFixed) ((h[3] * x + h[4] * y + h[5]) * scale);
   }
   return true;
 }

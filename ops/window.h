@@ -67,3 +67,9 @@ ccr_is_padding (const CcrWindow *window, int32_t a, int32_t i)
 {
   return (uint32_t) (i - window->offset[a]) >= window->length[a];
 }
+
+CCR_INLINE bool
+ccr_shows_picture (const CcrWindow *window, int32_t column, int32_t row)
+{
+  return !ccr_is_padding (window, 0, column) && !ccr_is_padding (window, 1, row);
+}

@@ -257,13 +257,18 @@ shared_bytes (const CcrRampList &list)
 }
 
 bool
-ccr_suits_crop_bilinear (const CcrCropLaunch *launch, const CcrRampList *list)
+ccr_suits_crop_bilinear (const CcrCropLaunch *launch)
 {
   const CcrMap &out = launch->args.out;
 
   return !launch->args.levels.gray && out.width % 2 == 0 && out.width <= 2 * THREADS &&
-         out.height >= ROWS && (uintptr_t) out.data % 8 == 0 &&
-         shared_bytes (*list) <= MAX_SHARED_BYTES;
+         out.height >= ROWS && (uintptr_t) out.data % 8 == 0;
+}
+
+bool
+ccr_fits_crop_bilinear (const CcrRampList *list)
+{
+  return shared_bytes (*list) <= MAX_SHARED_BYTES;
 }
 
 template <class AnyBatch>

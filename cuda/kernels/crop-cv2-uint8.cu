@@ -9,11 +9,13 @@ struct Levels {
   int c[3];
 };
 
+/* A tap off the frame reads `corner`, the box's first pixel inside, since only the box is uploaded.
+ */
 template <int PACKING>
 CCR_DEVICE Levels
-read_levels (const CcrCropArgs &args, int x, int y)
+read_levels (const CcrCropArgs &args, int2 corner, int x, int y)
 {
-  Pixel pixel = read_pixel<PACKING> (args.pixels, max (x, 0), max (y, 0));
+  Pixel pixel = read_pixel<PACKING> (args.pixels, max (x, corner.x), max (y, corner.y));
   Levels levels;
 
   if (args.levels.gray)
@@ -28,15 +30,16 @@ read_levels (const CcrCropArgs &args, int x, int y)
 /* What above_fill() would give. */
 template <int PACKING>
 CCR_DEVICE Pixel
-resize_pixel (const CcrCropArgs &args, const CcrWholeTaps &across, const CcrWholeTaps &down)
+resize_pixel (const CcrCropArgs &args, int2 corner, const CcrWholeTaps &across,
+              const CcrWholeTaps &down)
 {
   Levels rows[2];
   Pixel above;
 
 #pragma unroll
   for (int k = 0; k < 2; k++) {
-    const Levels left = read_levels<PACKING> (args, across.index[0], down.index[k]);
-    const Levels right = read_levels<PACKING> (args, across.index[1], down.index[k]);
+    const Levels left = read_levels<PACKING> (args, corner, across.index[0], down.index[k]);
+    const Levels right = read_levels<PACKING> (args, corner, across.index[1], down.index[k]);
 #pragma unroll
     for (int c = 0; c < 3; c++)
       rows[k].c[c] = ccr_cv2_uint8_across (&across, left.c[c], right.c[c]);
@@ -69,12 +72,14 @@ __launch_bounds__ (TILE *THREAD_ROWS) crop_cv2_uint8 (const __grid_constant__ Ba
     return;
 
   const CcrWholeTaps across = taps[0][threadIdx.x];
+  const int2 corner = { ccr_clamp (window.axes[0].lo, 0, args.pixels.width - 1),
+                        ccr_clamp (window.axes[1].lo, 0, args.pixels.height - 1) };
   with_pixel_packing (args.pixels, [&] (auto packing) {
 #pragma unroll 1
     for (int y = top + threadIdx.y; y < min (top + TILE, args.out.height); y += THREAD_ROWS) {
-      const Pixel above = ccr_is_padding (&window, 0, x) || ccr_is_padding (&window, 1, y)
-                              ? Pixel{}
-                              : resize_pixel<packing.value> (args, across, taps[1][y - top]);
+      const Pixel above = ccr_shows_picture (&window, x, y)
+                              ? resize_pixel<packing.value> (args, corner, across, taps[1][y - top])
+                              : Pixel{};
       with_crop (args.out, blockIdx.z,
                  [&] (auto *crop) { store_pixel (args, crop, y * args.out.width + x, above); });
     }

@@ -20,18 +20,10 @@ find_path (const CcrWindow &window, int x, int y)
 
 #pragma unroll
   for (int a = 0; a < 2; a++) {
-    const CcrFixed *m = window.affine[a];
-
-    path.position[a] = m[0] * (x - window.offset[0]) + m[1] * (y - window.offset[1]) + m[2];
-    path.step[a] = m[1] * (int) blockDim.y;
+    path.position[a] = ccr_affine_position (&window, a, x, y);
+    path.step[a] = window.affine[a][1] * (int) blockDim.y;
   }
   return path;
-}
-
-CCR_DEVICE bool
-shows_picture (const CcrWindow &window, int x, int y)
-{
-  return !ccr_is_padding (&window, 0, x) && !ccr_is_padding (&window, 1, y);
 }
 
 /* Whether every tap of the path's first `count` outputs is in the frame. */
@@ -95,13 +87,10 @@ follow_path (const CcrCropArgs &args, const CcrWindow &window, Path path, T *cro
              int count)
 {
   const CcrLevels &levels = args.levels;
-  const bool planar = args.out.layout == CCR_NCHW || levels.gray;
-  const uint32_t spread = planar ? 1 : 3;
-  const uint32_t channel_step = planar ? args.out.width * args.out.height : 1;
-  T *to = crop + cell * spread;
+  PixelWriter<T> writer (args, crop, cell);
 
 #pragma unroll(PACKING == CCR_SEMIPLANAR_8 ? 2 : 1)
-  for (int i = 0; i < count; i++, to += blockDim.y * args.out.width * spread) {
+  for (int i = 0; i < count; i++, writer.advance (blockDim.y * args.out.width)) {
     const Pair across =
         neighbours_at<NEAR_EDGE> (path.position[0], args.pixels.width, window.replicate);
     const Pair down =
@@ -117,9 +106,9 @@ follow_path (const CcrCropArgs &args, const CcrWindow &window, Path path, T *cro
                              ? fmaf (-inside, levels.scaled_fill[c], levels.normalized_fill[c])
                              : levels.least[c];
 
-      if (c == 0 || !levels.gray)
-        to[(size_t) c * channel_step] = cast<T> (fmaf (sum.c[c], levels.gain[c], base));
+      sum.c[c] = fmaf (sum.c[c], levels.gain[c], base);
     }
+    writer.store_normalized (sum);
     path.position[0] += path.step[0];
     path.position[1] += path.step[1];
   }
@@ -178,7 +167,7 @@ __launch_bounds__ (TILE *MAX_THREAD_ROWS, 8) crop_warped (const __grid_constant_
   const bool usual =
       whole_warp (window.mapping == CCR_AFFINE && filter == CCR_FILTER_LINEAR &&
                   min (args.pixels.width, args.pixels.height) > 1 &&
-                  shows_picture (window, x, first) && shows_picture (window, x, end - 1));
+                  ccr_shows_picture (&window, x, first) && ccr_shows_picture (&window, x, end - 1));
   const bool inside = whole_warp (stays_inside (args.pixels, path, count));
   await_earlier_kernels ();
 

@@ -109,9 +109,11 @@ typedef struct {
 /* Describes the current GPU and loads every kernel, so that no frame waits for that. */
 cudaError_t ccr_load_kernels (int device_id, CcrGpu *gpu);
 
-/* From a frame, where ramps can describe the windows: the fastest. */
+/* From a frame, where the crops suit it and ramps that fit can describe the windows: the fastest.
+ */
 cudaError_t ccr_launch_crop_bilinear (const CcrCropLaunch *launch, const CcrRampList *list);
-bool ccr_suits_crop_bilinear (const CcrCropLaunch *launch, const CcrRampList *list);
+bool ccr_suits_crop_bilinear (const CcrCropLaunch *launch);
+bool ccr_fits_crop_bilinear (const CcrRampList *list);
 
 /* From a frame: upright with two, four or any taps an axis, Pillow's bicubic, OpenCV's 8-bit
  * bilinear, and warped. */

@@ -82,7 +82,7 @@ with_crop (const CcrMap &out, uint32_t row, Body body)
     body ((uint8_t *) out.data + first);
 }
 
-/* Stores results of above_fill(). Cells count along the crop's rows. */
+/* Stores a crop's pixels. Cells count along the crop's rows. */
 template <class T> struct PixelWriter {
   const CcrLevels &levels;
   T *to;
@@ -103,21 +103,28 @@ template <class T> struct PixelWriter {
     to += cells * cell_step;
   }
 
-  /* Only a filter that overshoots needs clipping. */
-  template <bool CLIPS> __device__ __forceinline__ void store (const Pixel &above) const
+  __device__ __forceinline__ void store_normalized (const Pixel &pixel) const
   {
-    T values[3];
+    const T values[3] = { cast<T> (pixel.c[0]), cast<T> (pixel.c[1]), cast<T> (pixel.c[2]) };
 
-#pragma unroll
-    for (int c = 0; c < 3; c++) {
-      const float normalized = above.c[c] + levels.normalized_fill[c];
-      values[c] = cast<T> (CLIPS ? clip (levels, c, normalized) : normalized);
-    }
     to[0] = values[0];
     if (!levels.gray) {
       to[channel_step] = values[1];
       (to + channel_step)[channel_step] = values[2];
     }
+  }
+
+  /* Takes a result of above_fill(). Only a filter that overshoots needs clipping. */
+  template <bool CLIPS> __device__ __forceinline__ void store (const Pixel &above) const
+  {
+    Pixel pixel;
+
+#pragma unroll
+    for (int c = 0; c < 3; c++) {
+      const float normalized = above.c[c] + levels.normalized_fill[c];
+      pixel.c[c] = CLIPS ? clip (levels, c, normalized) : normalized;
+    }
+    store_normalized (pixel);
   }
 };
 

@@ -135,8 +135,9 @@ static const Property table[] = {
              { CCR_BACKEND_CPU, "The CPU", "cpu" }) },
   { "cuda-device-id", "CUDA device", "The GPU to use; -1 follows the pipeline, or takes the first",
     FIELD (cuda_device_id), .type = G_TYPE_INT, .min = -1, .max = G_MAXINT, .number = -1 },
-  { "n-threads", "Threads", "Threads that crop on the CPU, or copy pageable frames for the GPU; 0 chooses", FIELD (n_threads),
-    .type = G_TYPE_UINT, .max = 256 },
+  { "n-threads", "Threads",
+    "Threads that crop on the CPU, or copy pageable frames for the GPU; 0 chooses",
+    FIELD (n_threads), .type = G_TYPE_UINT, .max = 256 },
   { "prefetch", "Prefetch", "Start to download each batch at once, in the background",
     FIELD (prefetch), .type = G_TYPE_BOOLEAN },
 };

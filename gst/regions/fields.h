@@ -12,7 +12,6 @@ void ccr_fields_find (const GstStructure *structure, const char *const *names, g
 static inline gboolean
 ccr_names_equal (const char *a, const char *b)
 {
-
 #pragma GCC unroll 8
   for (; *a == *b; a++, b++) {
     if (*a == '\0')

@@ -28,18 +28,8 @@ GST_START_TEST (bilinear_uint8_gives_whole_levels_near_the_unrounded_ones)
   for (guint k = 0; k < G_N_ELEMENTS (settings); k++) {
     g_autoptr (TestStage) stage =
         test_stage_new ("width=35 height=40 normalize=none %s", settings[k]);
-    g_autoptr (TestStage) rounding =
-        test_stage_new ("%s interpolation=bilinear-uint8", stage->properties->str);
-    g_autoptr (GstCrops) plain = test_stage_crop (stage, frame, boxes, G_N_ELEMENTS (boxes));
-    g_autoptr (GstCrops) rounded = test_stage_crop (rounding, frame, boxes, G_N_ELEMENTS (boxes));
-    g_autofree double *expected = test_crops_values (plain), *values = test_crops_values (rounded);
-    const gsize *dims = gst_crops_get_info (plain)->dims,
-                count = dims[0] * dims[1] * dims[2] * dims[3];
 
-    /* Half a level from rounding the source, and under one from OpenCV's arithmetic. */
-    test_crops_expect (rounded, expected, count, 1.5);
-    for (gsize i = 0; i < count; i++)
-      g_assert_cmpfloat (values[i], ==, rint (values[i]));
+    test_stage_check_uint8_rounding (stage, frame, boxes, G_N_ELEMENTS (boxes));
   }
 }
 GST_END_TEST;

@@ -193,10 +193,19 @@ GST_START_TEST (a_few_boxes_on_a_large_frame_show_nothing_of_the_frame_before)
 }
 GST_END_TEST;
 
-GST_START_TEST (absurd_boxes_are_skipped_or_cropped_and_spoil_no_others)
+static void
+make_absurd (GRand *rand, TestRegion *region)
 {
   static const double absurd[] = { NAN,    INFINITY, -INFINITY, 1e300, -1e300, 0x1p31, -0x1p31,
                                    0x1p32, 1e6,      -1e6,      0,     -0.0,   -1,     0x1p-16 };
+  double *fields[] = { &region->x, &region->y, &region->w, &region->h };
+  double *field = fields[g_rand_int_range (rand, 0, 4)];
+
+  *field = absurd[g_rand_int_range (rand, 0, G_N_ELEMENTS (absurd))];
+}
+
+GST_START_TEST (absurd_boxes_are_skipped_or_cropped_and_spoil_no_others)
+{
   g_autoptr (GRand) rand = rand_for (5, __i__);
   g_autoptr (TestStage) stage = random_stage (rand, 7, 5, "");
   g_autoptr (TestFrame) frame = random_frame (rand, 64, 32);
@@ -204,19 +213,34 @@ GST_START_TEST (absurd_boxes_are_skipped_or_cropped_and_spoil_no_others)
 
   change_geometry (rand, stage);
   for (guint i = 0; i < G_N_ELEMENTS (regions); i++) {
-    double *fields[] = { &regions[i].x, &regions[i].y, &regions[i].w, &regions[i].h };
-
     regions[i] = test_region_random (rand, 64, 32, 1, 40);
-    if (i % 4 != 0) {
-      double *field = fields[g_rand_int_range (rand, 0, 4)];
-
-      *field = absurd[g_rand_int_range (rand, 0, G_N_ELEMENTS (absurd))];
-    }
+    if (i % 4 != 0)
+      make_absurd (rand, &regions[i]);
   }
   test_stage_check (stage, frame, regions, G_N_ELEMENTS (regions));
   fail_unless_equals_uint64 (test_element_stat (stage->element, "crops") +
                                  test_element_stat (stage->element, "skipped-invalid"),
                              G_N_ELEMENTS (regions));
+}
+GST_END_TEST;
+
+/* The frame is large, so that on a GPU most of it is never uploaded. */
+GST_START_TEST (bilinear_uint8_stays_near_the_unrounded_levels_of_any_box)
+{
+  g_autoptr (GRand) rand = rand_for (7, __i__);
+  const gint width = log_uniform (rand, 1, 70), height = log_uniform (rand, 1, 70);
+  g_autoptr (TestStage) stage =
+      test_stage_new ("width=%d height=%d normalize=none edge=fill fill=77", width, height);
+  g_autoptr (TestFrame) frame = random_frame (rand, 1283, 719);
+  TestRegion regions[6] = { TEST_BOX (1270, 700, 40, 30), TEST_BOX (-9, 400, 30, 20),
+                            TEST_BOX (600, -7, 20, 30) };
+
+  for (guint i = 3; i < G_N_ELEMENTS (regions); i++)
+    regions[i] = test_region_random (rand, 1283, 719, 0.3, 90);
+  make_absurd (rand, &regions[3]);
+  if (__i__ % 2)
+    change_geometry (rand, stage);
+  test_stage_check_uint8_rounding (stage, frame, regions, G_N_ELEMENTS (regions));
 }
 GST_END_TEST;
 
@@ -257,6 +281,7 @@ add_tests (TCase *tests)
   tcase_add_loop_test (tests, any_number_of_boxes_matches_the_reference, 0, 24);
   tcase_add_loop_test (tests, a_few_boxes_on_a_large_frame_show_nothing_of_the_frame_before, 0, 48);
   tcase_add_loop_test (tests, absurd_boxes_are_skipped_or_cropped_and_spoil_no_others, 0, 60);
+  tcase_add_loop_test (tests, bilinear_uint8_stays_near_the_unrounded_levels_of_any_box, 0, 32);
   tcase_add_loop_test (tests, any_points_give_finite_crops_or_a_skip, 0, 12);
 }
 

@@ -1,5 +1,7 @@
 #include "tests/support/stage.h"
 
+#include <math.h>
+
 #include "tests/support/compare.h"
 
 #define FRAME_DURATION (GST_SECOND / 25)
@@ -196,6 +198,24 @@ test_stage_check (TestStage *stage, const TestFrame *frame, const TestRegion *re
   g_autoptr (GstCrops) crops = test_stage_crop (stage, frame, regions, count);
 
   test_crops_check (crops, &stage->settings, frame, regions, count, stage->properties->str);
+}
+
+void
+test_stage_check_uint8_rounding (TestStage *stage, const TestFrame *frame,
+                                 const TestRegion *regions, guint count)
+{
+  g_autoptr (TestStage) rounding =
+      test_stage_new ("%s interpolation=bilinear-uint8", stage->properties->str);
+  g_autoptr (GstCrops) plain = test_stage_crop (stage, frame, regions, count);
+  g_autoptr (GstCrops) rounded = test_stage_crop (rounding, frame, regions, count);
+  g_autofree double *expected = test_crops_values (plain), *values = test_crops_values (rounded);
+  const gsize *dims = gst_crops_get_info (plain)->dims,
+              n_values = dims[0] * dims[1] * dims[2] * dims[3];
+
+  /* Half a level from rounding the source, and under one from OpenCV's arithmetic. */
+  test_crops_expect (rounded, expected, n_values, 1.5);
+  for (gsize i = 0; i < n_values; i++)
+    g_assert_cmpfloat (values[i], ==, rint (values[i]));
 }
 
 int

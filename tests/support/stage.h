@@ -49,6 +49,10 @@ GstCrops *test_stage_crop (TestStage *stage, const TestFrame *frame, const TestR
 /* Crops, and checks the result as test_crops_check() does. */
 void test_stage_check (TestStage *stage, const TestFrame *frame, const TestRegion *regions,
                        guint count);
+/* Checks that interpolation=bilinear-uint8 gives whole levels near those of a stage that is
+ * bilinear, with float32 and normalize=none. */
+void test_stage_check_uint8_rounding (TestStage *stage, const TestFrame *frame,
+                                      const TestRegion *regions, guint count);
 
 /* Runs a program's one test case on the back end under test, and returns its exit status. */
 int test_main (const char *name, void (*add_tests) (TCase *tests));
