@@ -107,10 +107,31 @@ find_live_object (void)
   return gst_structure_to_string (gst_value_get_structure (gst_value_list_get_value (list, 0)));
 }
 
+static GRecMutex turn;
+
+static void
+enter_in_turn (CcrDevice *device)
+{
+  g_rec_mutex_lock (&turn);
+  untouched.enter (device);
+}
+
+static void
+leave_in_turn (CcrDevice *device)
+{
+  untouched.leave (device);
+  g_rec_mutex_unlock (&turn);
+}
+
 static void
 set_up (void)
 {
   untouched = *test_backend ();
+  /* compute-sanitizer's racecheck can lose a launch while another thread is in CUDA. */
+  if (endurance_setting ("CCR_TEST_TAKE_TURNS", 0) && untouched.enter != NULL) {
+    test_backend ()->enter = enter_in_turn;
+    test_backend ()->leave = leave_in_turn;
+  }
   probe_install ();
 }
 

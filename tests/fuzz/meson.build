@@ -20,7 +20,7 @@ fuzzers = []
 foreach name, sources : harnesses
   fuzzers += executable('fuzz-' + name, name + '.c', 'harness.c', sources,
     dependencies: regions_dep,
-    link_args: '-fsanitize=fuzzer',
+    link_args: ['-fsanitize=fuzzer', '-Wl,--wrap=g_quark_from_string'],
   )
 endforeach
 alias_target('fuzzers', fuzzers)
