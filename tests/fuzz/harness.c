@@ -1,24 +1,9 @@
 #include "tests/fuzz/harness.h"
 
 #include <glib/gstdio.h>
-#include <sanitizer/lsan_interface.h>
 #include <stdlib.h>
 
 static char *folder, *path;
-
-/* Labels become quarks, and GLib leaks their table on purpose each time it is outgrown. */
-/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap chooses these names */
-GQuark __real_g_quark_from_string (const char *text);
-
-GQuark
-__wrap_g_quark_from_string (const char *text)
-{
-  __lsan_disable ();
-  const GQuark quark = __real_g_quark_from_string (text);
-  __lsan_enable ();
-  return quark;
-}
-/* NOLINTEND(bugprone-reserved-identifier) */
 
 static void
 remove_file (void)

@@ -18,9 +18,9 @@ harnesses = {
 }
 fuzzers = []
 foreach name, sources : harnesses
-  fuzzers += executable('fuzz-' + name, name + '.c', 'harness.c', sources,
+  fuzzers += executable('fuzz-' + name, name + '.c', 'harness.c', 'quarks.c', '../lsan.c', sources,
     dependencies: regions_dep,
-    link_args: ['-fsanitize=fuzzer', '-Wl,--wrap=g_quark_from_string'],
+    link_args: ['-fsanitize=fuzzer', '-Wl,--wrap=g_quark_from_string,--wrap=g_intern_string'],
   )
 endforeach
 alias_target('fuzzers', fuzzers)
