@@ -1,5 +1,6 @@
 /* Our engine, from boxes and a source at the device to a batch. */
 #include "ops/crop.h"
+#include "ops/geometry/align.h"
 #include "tests/bench/gpu/bench.h"
 
 typedef struct {

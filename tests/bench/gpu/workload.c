@@ -1,6 +1,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "ops/geometry/align.h"
 #include "tests/bench/gpu/bench.h"
 
 #define ROTATED_BYTES (200 << 20)
