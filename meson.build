@@ -9,7 +9,7 @@ cc = meson.get_compiler('c')
 root_inc = include_directories('.')
 
 # Taps follow libraries that settle ties in float64, so no product may fuse with a sum unasked.
-add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno',
+add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', '-fno-plt',
   '-Wno-unused-parameter', '-DG_LOG_DOMAIN="cudacropresize"', language: 'c')
 
 gst_version = '>= 1.22'
