@@ -3,10 +3,11 @@
 #include "cuda/device.h"
 #include "ops/geometry/taps.h"
 
-/* For crop-upright.cu. A thread tabulates each output of a tile, and across the lines too. */
-#define MOST_OUTPUTS (CCR_TILE_THREADS - CCR_TILE_LINES)
+/* For crop-upright.cu. */
+#define MOST_OUTPUTS 256
+#define MOST_OUTPUTS_LARGE 384
 #define MOST_OUTPUTS_TURNED 128
-#define MOST_QUADS 48    /* in a line: with more, the shared memory crowds out the cache */
+#define MOST_QUADS 52    /* in a line: with more, the shared memory crowds out the cache */
 #define MOST_READS 400   /* of quads from pairs of rows, for a line */
 #define SPARSE_STEP 3.0F /* for each pair of taps: beyond it, gathering them is less work */
 
@@ -93,13 +94,13 @@ shape_upright (CcrTiled *tiled, const Axis axes[2], const CcrTiling *tiling, Sha
       gathers ? along.size * pairs[0] / 2 : (samples_under (axes[0], along.size) + 6) / 4;
 
   set_tiles (tiled, gathers ? CCR_READS_TAPS : CCR_READS_QUADS, along,
-             (Share){ CCR_TILE_LINES, 1 });
+             (Share){ CCR_STRIP_LINES, 1 });
   tiled->quads = quads;
   tiled->depths[0] = pairs[0];
   tiled->depths[1] = pairs[1];
   return quads > G_MAXUINT8 ? G_MAXINT
                             : quads * CCR_QUAD_VECTORS + pairs[0] * along.size +
-                                  pairs[1] * CCR_TILE_LINES + (gathers ? (quads + 1) / 2 : 0);
+                                  pairs[1] * CCR_STRIP_LINES + (quads + 1) / 2;
 }
 
 static inline gint
@@ -121,6 +122,27 @@ shape_pil_cubic (CcrTiled *tiled, const Axis axes[2], const CcrTiling *tiling)
          (samples_under (axes[1], down.size) + 1) * ccr_row_vectors (tiled);
 }
 
+static gint
+blocks_at_once (const CcrCropLaunch *launch)
+{
+  return CCR_TILE_BLOCKS * launch->gpu.multiprocessors;
+}
+
+/* Tiles of two strips are less work, but the last blocks get one, or multiprocessors would idle. */
+static void
+heighten_first_parts (CcrTiling *tiling, const CcrCropLaunch *launch)
+{
+  const gint strips = tiling->blocks_a_row, n_short = blocks_at_once (launch) / strips + 1;
+
+  if (strips == 1 || tiling->n_rows <= n_short)
+    return;
+  tiling->strips_shift = 1;
+  tiling->n_tall = tiling->n_rows - n_short;
+  tiling->n_rows += n_short;
+  tiling->blocks_a_row = (strips + 1) / 2;
+  tiling->shared_bytes += 16 * CCR_STRIP_LINES;
+}
+
 /* If the crops read much of a frame that takes next to no time to fetch, the first blocks fetch all
  * of it, which later ones gain most from. */
 static gint
@@ -128,8 +150,7 @@ rows_to_fetch (const CcrCropLaunch *launch, float read_pixels, gint64 n_blocks)
 {
   const CcrPixels *pixels = &launch->args.pixels;
   const float area = (float) pixels->width * (float) pixels->height;
-  const gint at_once =
-      (gint) MIN (n_blocks, (gint64) CCR_TILE_BLOCKS * launch->gpu.multiprocessors);
+  const gint at_once = (gint) MIN (n_blocks, blocks_at_once (launch));
 
   if (at_once == 0 || read_pixels < (n_blocks > at_once ? 0.3F : 0.6F) * area ||
       8 * area * (float) pixels->step_bytes[0] > (float) launch->gpu.cache_bytes)
@@ -142,6 +163,14 @@ static gboolean
 stores_runs (const CcrCropArgs *args, gsize length)
 {
   return !args->levels.gray && (args->out.width | (gsize) args->out.data / 4) % length == 0;
+}
+
+/* All of `is_usual` but the taps. */
+static gboolean
+has_usual_formats (const CcrCropArgs *args, const CcrFrame *frame)
+{
+  return args->pixels.packing == CCR_SEMIPLANAR_8 && args->pixels.width % 4 == 0 &&
+         !frame->turn.transposes && args->out.layout == CCR_NCHW && !args->levels.gray;
 }
 
 static CcrShownAxis
@@ -157,10 +186,10 @@ static void
 number_parts (CcrTiled *tiled, gint count, CcrTiling *tiling)
 {
   for (gint i = 0; i < count; i++) {
-    tiled[i].first_part = tiling->n_parts;
-    tiling->n_parts = tiled[i].end_part += tiling->n_parts;
+    tiled[i].first_part = tiling->n_rows;
+    tiling->n_rows = tiled[i].end_part += tiling->n_rows;
   }
-  tiling->windows_a_part = ((guint) count << 16) / MAX (tiling->n_parts, 1);
+  tiling->windows_a_part = ((guint) count << 16) / MAX (tiling->n_rows, 1);
 }
 
 CcrTiling
@@ -175,8 +204,13 @@ ccr_cuda_cut_tiles (const CcrCropLaunch *launch, const CcrFrame *frame, gboolean
                        .outputs = { sides[swapped], sides[!swapped] },
                        .stores_twos = !frame->turn.transposes && stores_runs (&launch->args, 2),
                        .stores_fours = stores_runs (&launch->args, 4),
-                       .tiles_a_part = is_cubic ? 1 : (sides[!swapped] - 1) / CCR_TILE_LINES + 1 };
-  const Share widest = share_line (&tiling, swapped ? MOST_OUTPUTS_TURNED : MOST_OUTPUTS);
+                       .is_usual = has_usual_formats (&launch->args, frame),
+                       .blocks_a_row = is_cubic ? 1 : (sides[!swapped] - 1) / CCR_STRIP_LINES + 1 };
+  /* Large tiles are slower where rows end inside a sector of memory. */
+  const gboolean likes_large = tiling.is_usual && stores_runs (&launch->args, 16);
+  const Share widest = share_line (&tiling, swapped       ? MOST_OUTPUTS_TURNED
+                                            : likes_large ? MOST_OUTPUTS_LARGE
+                                                          : MOST_OUTPUTS);
   float read_pixels = 0;
 
   for (gint i = 0, n_heavy = 0; i < count; i++) {
@@ -196,11 +230,14 @@ ccr_cuda_cut_tiles (const CcrCropLaunch *launch, const CcrFrame *frame, gboolean
       tiling.shared_bytes = MAX (tiling.shared_bytes, 16 * vectors);
     else
       set_tiles (tiled, CCR_READS_UNSTAGED, share_line (&tiling, 4),
-                 is_cubic ? share_out (sides[1], 2, 2) : (Share){ CCR_TILE_LINES, 1 });
+                 is_cubic ? share_out (sides[1], 2, 2) : (Share){ CCR_STRIP_LINES, 1 });
+    tiling.is_usual &= MAX (axes[0].taps, axes[1].taps) == 2;
     read_pixels += reads * (float) (window->length[0] * window->length[1]);
   }
   number_parts (all, count, &tiling);
+  if (likes_large && tiling.is_usual)
+    heighten_first_parts (&tiling, launch);
   tiling.fetched_rows =
-      rows_to_fetch (launch, read_pixels, (gint64) tiling.n_parts * tiling.tiles_a_part);
+      rows_to_fetch (launch, read_pixels, (gint64) tiling.n_rows * tiling.blocks_a_row);
   return tiling;
 }

@@ -1,18 +1,20 @@
 /* Upright crops from a frame, with any filter but Pillow's bicubic.
  *
- * A block makes sixteen lines of a crop, or a stretch of them, in two passes. The first converts
- * and blends the stored rows for each line, at the source's width, into shared memory. The second
- * blends along the lines. Each walks memory in order, and neither knows the other's format. Where
- * the frame is turned on its side, the lines are the crop's columns, and only the stores differ. */
+ * A block makes a strip of sixteen lines of a crop, or a stretch of them, in two passes. The first
+ * converts and blends the stored rows for each line, at the source's width, into shared memory. The
+ * second blends along the lines. Each walks memory in order, and neither knows the other's format.
+ * Where the frame is turned on its side, the lines are the crop's columns, and only the stores
+ * differ. Getting ready is a third of the work, so a block may make two strips. */
 #include "cuda/kernels/tile.cuh"
 
-constexpr int LINES = CCR_TILE_LINES;
+constexpr int LINES = CCR_STRIP_LINES;
 
 /* Shared memory. */
 struct Room {
   float4 *samples;
-  Pair *along, *down; /* [pair][output] */
-  ushort2 *gathered;  /* for CCR_READS_TAPS, the stored columns of each pair in `along` */
+  Pair *along;       /* [pair][output] */
+  ushort2 *gathered; /* for CCR_READS_TAPS, the stored columns of each pair in `along` */
+  Pair *down;        /* [pair][line] */
 };
 
 /* Samples are [quad][eight lines][sample][four lines][channel]. A spare vector after each quad puts
@@ -45,19 +47,14 @@ place_pair (const CcrTiled &tiled, const Room &room, int entry, int origin, cons
            { odd ? pair.weight[1] : pair.weight[0], odd ? pair.weight[0] : pair.weight[1] } };
 }
 
-/* Fills both tables, each thread an output's slots. `filter` is the window's. */
+/* Fills output i's slots in `along` (k = 0) or in `down`. `filter` is the window's. */
 CCR_DEVICE void
 tabulate (const CcrTiled &tiled, const CcrTiling &tiling, const Tile &tile, const Room &room,
-          CcrSpan (&spans)[2], int filter)
+          CcrSpan (&spans)[2], int k, int i, int filter)
 {
-  const int k = threadIdx.x >= THREADS - LINES, size = k ? LINES : tiled.size[0];
-  const int i = k ? threadIdx.x % LINES : threadIdx.x;
-  if (i >= size)
-    return;
-
   const CcrWindow window = axis_with_filter (tiled.window, k ^ tiling.transposes, filter);
   const CcrShownAxis &axis = tiling.shown[k ^ tiling.transposes];
-  const int first = k ? tile.first[1] : tile.first[0];
+  const int first = k ? tile.first[1] : tile.first[0], size = k ? LINES : tiled.size[0];
   const int last = first + (k ? tile.count[1] : tile.count[0]) - 1;
   const CcrSpan shown = ccr_axis_span (&window, 0, first, last, axis.size);
   const CcrSpan span = stored_span (axis, shown);
@@ -85,16 +82,17 @@ tabulate (const CcrTiled &tiled, const CcrTiling &tiling, const Tile &tile, cons
   }
 }
 
-/* The first pass, with read (quad, stored row). A warp takes eight quads of four lines at a time.
- * PAIRS is 0 for any number. */
+/* The first pass over the strip from line `top` on, with read (quad, stored row). A warp takes
+ * eight quads of a group of four lines at a time. PAIRS is 0 for any number. */
 template <int PAIRS, class Read>
 CCR_DEVICE void
-blend_lines (const CcrLevels &levels, const Room &room, int pairs, int last_quad, Read read)
+blend_lines (const CcrLevels &levels, const Room &room, int top, int pairs, int last_quad,
+             Read read)
 {
   constexpr int LANES = THREADS / LINES;
   const uint32_t line = threadIdx.x / 8 % LINES;
   const uint32_t lane = threadIdx.x / (8 * LINES) * 8 + threadIdx.x % 8;
-  const Pair *taps = room.down + line, first = *taps;
+  const Pair *taps = room.down + top + line, first = *taps;
   float *to =
       (float *) ((char *) (room.samples + lane * CCR_QUAD_VECTORS) + group_offset (line / 4)) +
       line % 4;
@@ -129,29 +127,34 @@ blend_lines (const CcrLevels &levels, const Room &room, int pairs, int last_quad
   }
 }
 
+template <bool USUAL>
 CCR_DEVICE void
-read_lines (const CcrCropArgs &args, const CcrTiled &tiled, const Room &room, CcrSpan span)
+read_lines (const CcrCropArgs &args, const CcrTiled &tiled, const Room &room, int top, CcrSpan span)
 {
   const CcrPixels &pixels = args.pixels;
   const int origin = span.first & ~3, last = (span.last - origin) >> 2, pairs = tiled.depths[1];
-
-  if (tiled.reading == CCR_READS_TAPS)
-    return with_pixel_packing (pixels, [&] (auto packing) {
-      blend_lines<0> (args.levels, room, pairs, tiled.quads - 1, [&] (int q, int y) {
-        const ushort2 a = room.gathered[2 * q], b = room.gathered[2 * q + 1];
-        return gather_quad<packing.value> (pixels, { a.x, a.y, b.x, b.y }, y);
-      });
+  const auto gather = [&] (auto packing) {
+    blend_lines<USUAL> (args.levels, room, top, pairs, tiled.quads - 1, [&] (int q, int y) {
+      const ushort2 a = room.gathered[2 * q], b = room.gathered[2 * q + 1];
+      return gather_quad<packing.value> (pixels, { a.x, a.y, b.x, b.y }, y);
     });
-  with_quad_packing (pixels, span.last, [&] (auto packing) {
+  };
+  const auto read_all = [&] (auto packing) {
     const auto read = [&] (int q, int y) {
       return read_quad<packing.value> (pixels, origin + 4 * q, y);
     };
 
-    if (packing.value != CCR_SCATTERED && pairs == 1)
-      blend_lines<1> (args.levels, room, 1, last, read);
+    if (USUAL || (packing.value != CCR_SCATTERED && pairs == 1))
+      blend_lines<1> (args.levels, room, top, 1, last, read);
     else
-      blend_lines<0> (args.levels, room, pairs, last, read);
-  });
+      blend_lines<0> (args.levels, room, top, pairs, last, read);
+  };
+
+  if (tiled.reading == CCR_READS_TAPS)
+    USUAL ? gather (Constant<CCR_SEMIPLANAR_8>{}) : with_pixel_packing (pixels, gather);
+  else
+    USUAL ? read_all (Constant<CCR_SEMIPLANAR_8>{})
+          : with_quad_packing (pixels, span.last, read_all);
 }
 
 /* One output of four lines, normalised. */
@@ -192,48 +195,78 @@ mix_and_clip (const CcrLevels &levels, Quad &quad)
 
 /* How the second pass stores. */
 enum Way {
-  PLAIN,   /* as TWOS, from one pair of taps, and channels first */
   TWOS,    /* two neighbours in a row at once */
-  SINGLY,  /* two outputs that are half a tile apart */
+  SINGLY,  /* two outputs that are a warp apart */
   SWAPPED, /* likewise, but the lines are columns, and so four neighbours at once */
 };
 
-/* The second pass. A thread takes two outputs of four lines at a time. A warp takes a run of
- * outputs, of as many groups of lines as it has room for. */
-template <Way WAY, class T>
+/* Waits for the other warp of a group of lines. That claims all of a block's 16 barriers, for which
+ * later GPUs would run fewer blocks. */
+CCR_DEVICE void
+meet_in_group ()
+{
+#if __CUDA_ARCH__ <= 1000
+  __barrier_sync_count (threadIdx.x / 32 % 4 + 1, 64);
+#else
+  __syncthreads ();
+#endif
+}
+
+/* The second pass. A thread takes two outputs of a group of lines at a time. A warp takes a run of
+ * outputs in the group that it read, or where lines are columns, a short run in all groups.
+ * PLAIN is from one pair of taps, to NCHW in colour. */
+template <Way WAY, bool PLAIN = false, class T>
 CCR_DEVICE void
 write_lines (const CcrCropArgs &args, const CcrTiled &tiled, const CcrTiling &tiling,
-             const Tile &tile, const Room &room, T *crop)
+             const Tile &tile, const Room &room, int top, T *crop)
 {
-  constexpr uint32_t RUN = WAY == SWAPPED ? 8 : WAY == SINGLY ? 32 : 16;
-  const int group = threadIdx.x / RUN % 4, lines = tile.count[1] - 4 * group;
-  const int width = args.out.width, line = tile.first[1] + 4 * group, half = tiled.size[0] / 2;
-  const int end = lines <= 0 ? 0 : WAY <= TWOS ? tile.count[0] >> 1 : min (half, tile.count[0]);
+  constexpr uint32_t RUN = WAY == SWAPPED ? 8 : 32;
+  const int group = threadIdx.x / RUN % 4, lines = tile.count[1] - top - 4 * group;
+  const int width = args.out.width, line = tile.first[1] + top + 4 * group, size = tiled.size[0];
+  const int end = lines <= 0 ? 0 : WAY == TWOS ? tile.count[0] >> 1 : tile.count[0];
+  const int run = threadIdx.x / (4 * RUN) * (WAY == TWOS ? RUN : 2 * RUN);
   const char *samples = (const char *) room.samples + group_offset (group);
 
 #pragma unroll 1
-  for (int i = threadIdx.x / (4 * RUN) * RUN + threadIdx.x % RUN; i < end; i += THREADS / 4) {
+  for (int i = run + threadIdx.x % RUN; i < end; i += THREADS / (WAY == TWOS ? 4 : 2)) {
+    const int other = WAY == TWOS ? i + size / 2 : min (i + (int) RUN, size - 1);
     Quad sums[2];
 
 #pragma unroll
     for (int n = 0; n < 2; n++)
-      sums[n] = blend_along (args.levels, samples, room.along + i + n * half, 2 * half,
-                             WAY == PLAIN ? 1 : tiled.depths[0]);
-    if (WAY != PLAIN && (args.levels.gray || tiled.window.filter == CCR_FILTER_CUBIC))
+      sums[n] = blend_along (args.levels, samples, room.along + (n ? other : i), size,
+                             PLAIN ? 1 : tiled.depths[0]);
+    if (!PLAIN && (args.levels.gray || tiled.window.filter == CCR_FILTER_CUBIC))
       mix_and_clip (args.levels, sums[0]), mix_and_clip (args.levels, sums[1]);
-    if (WAY <= TWOS)
-      store_cells<4, 2> (args.out, WAY == PLAIN ? CCR_NCHW : args.out.layout, crop,
+    if (WAY == TWOS)
+      store_cells<4, 2> (args.out, PLAIN ? CCR_NCHW : args.out.layout, crop,
                          line * width + tile.first[0] + 2 * i, lines,
                          [&] (int c, int r, int n) { return sums[n].c[c][r]; });
 #pragma unroll
-    for (int n = 0; WAY > TWOS && n < 2 && i + n * half < tile.count[0]; n++) {
-      const int output = tile.first[0] + i + n * half;
+    for (int n = 0; WAY != TWOS && n < 2 && i + n * (int) RUN < end; n++) {
+      const int output = tile.first[0] + i + n * RUN;
 
       if (WAY == SWAPPED)
         store_across (args, tiling, crop, output * width + line, lines, sums[n]);
       else
-        store_singly (args, crop, line * width + output, width, lines, sums[n]);
+        store_singly<PLAIN> (args, crop, line * width + output, width, lines, sums[n]);
     }
+  }
+}
+
+/* A usual launch has no choices left to make, which would cost as much for each strip again. */
+template <Way WAY, class T>
+CCR_DEVICE void
+make_strips (const CcrCropArgs &args, const CcrTiled &tiled, const CcrTiling &tiling,
+             const Tile &tile, const Room &room, const CcrSpan &span, T *crop)
+{
+#pragma unroll 1
+  for (int top = 0;; meet_in_group ()) {
+    read_lines<true> (args, tiled, room, top, span);
+    meet_in_group ();
+    write_lines<WAY, true> (args, tiled, tiling, tile, room, top, crop);
+    if ((top += LINES) >= tile.count[1])
+      return;
   }
 }
 
@@ -243,33 +276,44 @@ make_tile (const CcrCropArgs &args, const CcrTiled &tiled, const CcrTiling &tili
 {
   extern __shared__ float4 samples[];
   __shared__ CcrSpan spans[2];
-  Pair *down = (Pair *) samples + tiled.quads * CCR_QUAD_VECTORS;
-  Pair *along = down + tiled.depths[1] * LINES;
-  const Room room = { samples, along, down, (ushort2 *) (along + tiled.depths[0] * tiled.size[0]) };
+  Pair *along = (Pair *) samples + tiled.quads * CCR_QUAD_VECTORS;
+  Pair *gathered = along + tiled.depths[0] * tiled.size[0];
+  const Room room = { samples, along, (ushort2 *) gathered, gathered + (tiled.quads + 1) / 2 };
+  const int lines = (tile.count[1] + LINES - 1) & -LINES;
 
-  /* Knowing the filter, the compiler finds taps in a third of the time. */
-  if (tiled.window.filter == CCR_FILTER_LINEAR)
-    tabulate (tiled, tiling, tile, room, spans, CCR_FILTER_LINEAR);
-  else if (tiled.window.filter == CCR_FILTER_PIL_LINEAR)
-    tabulate (tiled, tiling, tile, room, spans, CCR_FILTER_PIL_LINEAR);
-  else
-    tabulate (tiled, tiling, tile, room, spans, tiled.window.filter);
+#pragma unroll 1
+  for (int i = threadIdx.x - lines; i < tiled.size[0]; i += THREADS) {
+    const int k = i < 0, output = k ? threadIdx.x : i;
+
+    /* Knowing the filter, the compiler finds taps in a third of the time. */
+    if (tiled.window.filter == CCR_FILTER_LINEAR)
+      tabulate (tiled, tiling, tile, room, spans, k, output, CCR_FILTER_LINEAR);
+    else if (tiled.window.filter == CCR_FILTER_PIL_LINEAR)
+      tabulate (tiled, tiling, tile, room, spans, k, output, CCR_FILTER_PIL_LINEAR);
+    else
+      tabulate (tiled, tiling, tile, room, spans, k, output, tiled.window.filter);
+  }
   __syncthreads ();
 
   fetch_source (args.pixels, tiling, spans[0], spans[1],
-                spans[1].last - spans[1].first < 3 * LINES * tiled.depths[1]);
-  read_lines (args, tiled, room, spans[0]);
-  __syncthreads ();
+                spans[1].last - spans[1].first < 3 * lines * tiled.depths[1]);
+  if (tiling.is_usual)
+    return with_crop (args.out, tiled.row, [&] (auto *crop) CCR_INLINED {
+      tiling.stores_twos ? make_strips<TWOS> (args, tiled, tiling, tile, room, spans[0], crop)
+                         : make_strips<SINGLY> (args, tiled, tiling, tile, room, spans[0], crop);
+    });
 
+  read_lines<false> (args, tiled, room, 0, spans[0]);
+  tiling.transposes ? __syncthreads () : meet_in_group ();
   with_crop (args.out, tiled.row, [&] (auto *crop) CCR_INLINED {
     if (tiling.stores_twos && tiled.depths[0] == 1 && args.out.layout == CCR_NCHW)
-      write_lines<PLAIN> (args, tiled, tiling, tile, room, crop);
+      write_lines<TWOS, true> (args, tiled, tiling, tile, room, 0, crop);
     else if (tiling.stores_twos)
-      write_lines<TWOS> (args, tiled, tiling, tile, room, crop);
+      write_lines<TWOS> (args, tiled, tiling, tile, room, 0, crop);
     else if (tiling.transposes)
-      write_lines<SWAPPED> (args, tiled, tiling, tile, room, crop);
+      write_lines<SWAPPED> (args, tiled, tiling, tile, room, 0, crop);
     else
-      write_lines<SINGLY> (args, tiled, tiling, tile, room, crop);
+      write_lines<SINGLY> (args, tiled, tiling, tile, room, 0, crop);
   });
 }
 

@@ -10,7 +10,7 @@
 #include "cuda/kernels/prefetch.cuh"
 
 constexpr int THREADS = CCR_TILE_THREADS;
-constexpr int PADDING_PARTS = 8; /* for each row of the batch that has no crop */
+constexpr int PADDING_ROWS = 8; /* of the grid, for each row of the batch that has no crop */
 
 /* The first is as many as keep a kernel's arguments within 4 KB. */
 constexpr int FEW_TILED =
@@ -89,23 +89,24 @@ end_pass (const CcrCropArgs &args, bool rounds, int c, float above)
          levels.per_level[c];
 }
 
-/* Stores the first `count` of four normalised cells, which lie `apart`. */
-template <class T>
+/* Stores the first `count` of four normalised cells that lie `apart`. PLAIN is NCHW in colour. */
+template <bool PLAIN = false, class T>
 CCR_DEVICE void
 store_singly (const CcrCropArgs &args, T *crop, int cell, int apart, int count, const Quad &quad)
 {
   const CcrMap &out = args.out;
-  const int spread = out.layout == CCR_NCHW ? 1 : out.channels;
+  const bool planar = PLAIN || out.layout == CCR_NCHW;
+  const int spread = planar ? 1 : out.channels;
   T *channel = step_on (crop, cell * spread);
 
 #pragma unroll
-  for (int c = 0; c < 3 && (c == 0 || !args.levels.gray); c++) {
+  for (int c = 0; c < 3 && (PLAIN || c == 0 || !args.levels.gray); c++) {
     T *to = channel;
 #pragma unroll
     for (int i = 0; i < 4; i++, to = step_on (to, apart * spread))
       if (const T value = cast<T> (quad.c[c][i]); i < count)
         *to = value;
-    channel = step_on (channel, out.layout == CCR_NCHW ? out.width * out.height : 1);
+    channel = step_on (channel, planar ? out.width * out.height : 1);
   }
 }
 
@@ -176,22 +177,26 @@ CCR_DEVICE void
 with_tile (const AnyBatch &batch, const CcrTiling &tiling, bool swapped, Place place)
 {
   const CcrCropArgs &args = batch.args;
-  const int part = blockIdx.z * gridDim.y + blockIdx.y;
+  const int grid_row = blockIdx.z * gridDim.y + blockIdx.y, shift = tiling.strips_shift;
+  const int later = max (grid_row - tiling.n_tall, 0), part = grid_row - later + (later >> shift);
 
   let_next_kernel_start ();
-  if (const int beyond = part - tiling.n_parts; beyond >= 0) {
-    if (const int row = args.count + beyond / PADDING_PARTS; row < args.out.batch)
-      zero_crop (args, row, beyond % PADDING_PARTS * gridDim.x + blockIdx.x,
-                 PADDING_PARTS * gridDim.x);
+  if (const int beyond = grid_row - tiling.n_rows; beyond >= 0) {
+    if (const int row = args.count + beyond / PADDING_ROWS; row < args.out.batch)
+      zero_crop (args, row, beyond % PADDING_ROWS * gridDim.x + blockIdx.x,
+                 PADDING_ROWS * gridDim.x);
     return;
   }
 
   const CcrTiled &tiled = find_window (batch, tiling, part);
   const int2 number = place (tiled, part - tiled.first_part);
-  const int u = number.x * tiled.size[0], v = number.y * tiled.size[1];
+  const int width = tiled.size[0], u = number.x * width;
+  const int height = tiled.size[1] << (grid_row < tiling.n_tall ? shift : 0);
+  const int v = ((number.y << shift) + (later & ((1 << shift) - 1))) * tiled.size[1];
   const Tile tile = { { u, v },
-                      { min (tiled.size[0], tiling.outputs[0] - u),
-                        min (tiled.size[1], tiling.outputs[1] - v) } };
+                      { min (width, tiling.outputs[0] - u), min (height, tiling.outputs[1] - v) } };
+  if (tile.count[1] <= 0)
+    return;
   if (tiled.reading != CCR_READS_UNSTAGED)
     return MAKE (args, tiled, tiling, tile);
 
@@ -213,9 +218,9 @@ launch_tiles (void (*few) (FewTiled, CcrTiling), void (*more) (MoreTiled, CcrTil
               void (*many) (ManyTiled, CcrTiling), const CcrCropLaunch &launch,
               const CcrTiled *tiled, const CcrTiling &tiling)
 {
-  const int parts = tiling.n_parts + (launch.args.out.batch - launch.args.count) * PADDING_PARTS;
-  const int layers = divide_up (parts, CCR_MAX_LAUNCH_ROWS);
-  const dim3 grid (tiling.tiles_a_part, divide_up (parts, layers), layers);
+  const int rows = tiling.n_rows + (launch.args.out.batch - launch.args.count) * PADDING_ROWS;
+  const int layers = divide_up (rows, CCR_MAX_LAUNCH_ROWS);
+  const dim3 grid (tiling.blocks_a_row, divide_up (rows, layers), layers);
   const auto with = [&] (auto *kernel) {
     return launch_batch (kernel, launch, tiled, grid, THREADS, tiling.shared_bytes, tiling);
   };

@@ -13,9 +13,9 @@
 /* Of shared memory, beside what is counted below in vectors of 16 bytes. */
 #define CCR_TILE_STATIC_BYTES 1024
 
-/* For crop-upright.cu: a tile's lines, and the vectors that hold four samples of all of them. */
-#define CCR_TILE_LINES 16
-#define CCR_QUAD_VECTORS (3 * CCR_TILE_LINES + 1)
+/* For crop-upright.cu: a strip's lines, and the vectors that hold four samples of all of them. */
+#define CCR_STRIP_LINES 16
+#define CCR_QUAD_VECTORS (3 * CCR_STRIP_LINES + 1)
 
 /* For crop-pil-cubic.cu: the largest tile. */
 #define CCR_CUBIC_COLUMNS 64
@@ -28,13 +28,13 @@ typedef enum {
 } CcrReading;
 
 /* A window and its tiles. Their axis 0 is the one that a stored row runs along, and a part is a
- * strip of tiles along axis 1. For Pillow's bicubic, axis 0 is always x and a part is one tile.
+ * stack of tiles along axis 1. For Pillow's bicubic, axis 0 is always x and a part is one tile.
  * Parts are numbered through a launch's windows, of which those with heavy tiles come first. */
 typedef struct {
   CcrWindow window;
   int32_t row; /* of the batch */
   int32_t first_part, end_part;
-  uint8_t size[2];    /* a tile's outputs; a multiple of 4, and of 2 */
+  uint16_t size[2];   /* a tile's outputs; a multiple of 4, and of 2 */
   uint8_t reading;    /* CcrReading */
   uint8_t quads;      /* of samples in a line, at most */
   uint16_t depths[2]; /* of the tables: pairs of taps an output, or for bicubic vectors a band */
@@ -51,8 +51,11 @@ typedef struct {
   int32_t transposes;                /* the frame's shown x runs along its stored y */
   int32_t outputs[2];                /* of a crop, by the tiles' axes */
   int32_t stores_twos, stores_fours; /* whether so many neighbours in a row can be stored at once */
-  int32_t tiles_a_part;
-  int32_t n_parts;         /* later ones zero the batch's padding */
+  int32_t is_usual; /* from NV12 to NCHW in colour, by two taps an axis; tiles may then be tall */
+  /* A row of the grid makes a part. But if the first `n_tall` parts have tiles of 1 << strips_shift
+   * strips, each later one, with tiles of one strip, takes as many rows. */
+  int32_t n_tall, strips_shift, blocks_a_row;
+  int32_t n_rows;          /* later ones zero the batch's padding */
   uint32_t windows_a_part; /* on average, in 2^-16 */
   int32_t fetched_rows; /* of the frame, by each of the first blocks; 0 if each fetches its own */
   int32_t shared_bytes;

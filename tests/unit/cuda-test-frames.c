@@ -154,6 +154,21 @@ any_number_of_boxes_keep_their_order (void)
   }
 }
 
+/* With so many, a block makes two strips of lines, of which the second may be short or absent. */
+static void
+many_tall_crops_have_every_line (void)
+{
+  for (gint round = 0; round < 40; round++) {
+    g_auto (Picture) picture = picture_new (FORMAT_NV12, 4 * random_int (8, 150), 120);
+    const CcrGeometry geometry = { .sampling = { .crop_width = 16 * random_int (1, 5),
+                                                 .crop_height = random_int (33, 150) },
+                                   .fit = round % 2 ? CCR_FIT_LETTERBOX : CCR_FIT_STRETCH,
+                                   .edge = CCR_EDGE_FILL };
+
+    assert_random_boxes (&picture, &geometry, random_int (150, 255), 0.01);
+  }
+}
+
 /* Somewhere on the way, an output's taps outgrow shared memory. */
 static void
 a_box_may_shrink_by_any_factor (void)
@@ -200,6 +215,7 @@ main (int argc, char **argv)
 
   ADD_CASE ("frames", every_format_and_geometry_matches_at_any_size);
   ADD_CASE ("frames", any_number_of_boxes_keep_their_order);
+  ADD_CASE ("frames", many_tall_crops_have_every_line);
   ADD_CASE ("frames", a_box_may_shrink_by_any_factor);
   ADD_CASE ("frames", bilinear_uint8_is_equal_to_the_level);
   return g_test_run ();
