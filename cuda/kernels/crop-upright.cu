@@ -9,8 +9,7 @@
 
 constexpr int LINES = CCR_STRIP_LINES;
 
-/* Shared memory. */
-struct Room {
+struct Room { /* in shared memory */
   float4 *samples;
   Pair *along;       /* [pair][output] */
   ushort2 *gathered; /* for CCR_READS_TAPS, the stored columns of each pair in `along` */
@@ -31,15 +30,17 @@ group_offset (uint32_t group)
   return group * 3 * 16 + group / 2 * 18 * 16;
 }
 
-/* A pair of taps along the lines, as the second pass wants it. */
+/* A pair of taps along the lines, as the second pass wants it. A gathered quad has two pairs that
+ * are about eight apart, so that threads read neighbouring outputs, in few lines of the cache. */
 CCR_DEVICE Pair
-place_pair (const CcrTiled &tiled, const Room &room, int entry, int origin, const Pair &pair)
+place_pair (const CcrTiled &tiled, const Room &room, int number, int origin, const Pair &pair)
 {
   int a = pair.index[0] - origin, b = pair.index[1] - origin;
 
-  if (tiled.reading == CCR_READS_TAPS) {
-    room.gathered[entry] = make_ushort2 (pair.index[0], pair.index[1]);
-    a = 2 * entry, b = a + 1;
+  if (const int later = number >> 3 & 1; tiled.reading == CCR_READS_TAPS) {
+    a = tiled.size[0] & 15 ? number : (number & ~15) + ((number + later) & 7) * 2 + later;
+    room.gathered[a] = make_ushort2 (pair.index[0], pair.index[1]);
+    a *= 2, b = a + 1;
   }
   /* With the even sample first, threads that load together meet in no bank. */
   const int odd = a & 1;
@@ -78,7 +79,7 @@ tabulate (const CcrTiled &tiled, const CcrTiling &tiling, const Tile &tile, cons
     if (k == 1)
       room.down[entry] = pair;
     else
-      room.along[entry] = place_pair (tiled, room, entry, span.first & ~3, pair);
+      room.along[entry] = place_pair (tiled, room, p * size + i, span.first & ~3, pair);
   }
 }
 
@@ -193,8 +194,7 @@ mix_and_clip (const CcrLevels &levels, Quad &quad)
     quad.c[i / 4][i % 4] = clip (levels, i / 4, quad.c[i / 4][i % 4]);
 }
 
-/* How the second pass stores. */
-enum Way {
+enum Way { /* of storing */
   TWOS,    /* two neighbours in a row at once */
   SINGLY,  /* two outputs that are a warp apart */
   SWAPPED, /* likewise, but the lines are columns, and so four neighbours at once */
