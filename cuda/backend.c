@@ -35,8 +35,13 @@ open_device (CcrDevice *device, GError **error)
 static gboolean
 make_stream (gpointer *stream, GError **error)
 {
-  return ccr_cuda_check (cudaStreamCreateWithFlags ((cudaStream_t *) stream, cudaStreamNonBlocking),
-                         "make a stream", error);
+  cudaStream_t made; /* a failed call leaves rubbish in it */
+
+  if (!ccr_cuda_check (cudaStreamCreateWithFlags (&made, cudaStreamNonBlocking), "make a stream",
+                       error))
+    return FALSE;
+  *stream = made;
+  return TRUE;
 }
 
 static gboolean
