@@ -105,20 +105,28 @@ endurance_start (TestStage *stage)
   return TRUE;
 }
 
-/* The first object that the leak tracer sees alive, described, or NULL. */
+/* The types of the objects that the leak tracer sees alive, or NULL for none. */
 static char *
-find_live_object (void)
+list_live_objects (void)
 {
   g_autolist (GstObject) tracers = gst_tracing_get_active_tracers ();
   g_autoptr (GstStructure) report = NULL;
+  GString *types = g_string_new (NULL);
 
   fail_unless (tracers != NULL, "GStreamer's leak tracer is not installed");
   g_signal_emit_by_name (tracers->data, "get-live-objects", &report);
 
   const GValue *list = gst_structure_get_value (report, "live-objects-list");
-  if (gst_value_list_get_size (list) == 0)
-    return NULL;
-  return gst_structure_to_string (gst_value_get_structure (gst_value_list_get_value (list, 0)));
+  for (guint i = 0; i < gst_value_list_get_size (list); i++) {
+    const GstStructure *entry = gst_value_get_structure (gst_value_list_get_value (list, i));
+    GValue *object = (GValue *) gst_structure_get_value (entry, "object");
+
+    g_string_append_printf (types, " %s", G_VALUE_TYPE_NAME (object));
+    /* The report took no reference, but would drop one: that hides a leak, or frees what another
+     * thread still uses. */
+    object->data[0].v_pointer = NULL;
+  }
+  return g_string_free (types, types->len == 0);
 }
 
 static GRecMutex turn;
@@ -153,18 +161,18 @@ set_up (void)
 static void
 tear_down (void)
 {
-  g_autofree char *alive = find_live_object ();
+  g_autofree char *alive = list_live_objects ();
 
   for (gint64 waited_us = 0; alive != NULL && waited_us < ENDURANCE_RELEASE_US;
        waited_us += 10000) {
     g_usleep (10000);
     g_free (alive);
-    alive = find_live_object ();
+    alive = list_live_objects ();
   }
   free_spare_events ();
   probe_remove ();
   *test_backend () = untouched;
-  fail_unless (alive == NULL, "leaked: %s", alive);
+  fail_unless (alive == NULL, "leaked:%s", alive);
   endurance_expect_nothing_held ("at the end");
 }
 
