@@ -35,9 +35,9 @@ text (GString *message, guint field, const char *value)
 
 /* N×3×side×side float32. */
 static GString *
-port (const char *name, guint side)
+port (const char *name, guint batch, guint side)
 {
-  GString *shape = nest (NULL, 1, text (NULL, 2, "N"));
+  GString *shape = nest (NULL, 1, batch ? number (NULL, 1, batch) : text (NULL, 2, "N"));
 
   for (guint d = 0; d < 3; d++)
     nest (shape, 1, number (NULL, 1, d == 0 ? 3 : side));
@@ -51,7 +51,7 @@ node (GString *inputs, const char *operator, const char * output)
 }
 
 char *
-level_model_write (void)
+level_model_write (guint batch)
 {
   GString *to_int64 = number (number (text (NULL, 1, "to"), 3, 7), 20, 2);
   GString *graph = text (NULL, 2, "levels"), *table = g_string_new (NULL);
@@ -64,7 +64,7 @@ level_model_write (void)
   nest (graph, 1, node (text (text (NULL, 1, "table"), 1, "place"), "Gather", "y"));
   nest (graph, 5,
         nest (text (number (number (NULL, 1, LEVEL_MODEL_LIMIT), 2, 1), 8, "table"), 9, table));
-  nest (nest (graph, 11, port ("x", 4)), 12, port ("y", 1));
+  nest (nest (graph, 11, port ("x", batch, 4)), 12, port ("y", batch, 1));
 
   g_autoptr (GString) model = nest (nest (number (NULL, 1, 8), 7, graph), 8, number (NULL, 2, 13));
   close (g_file_open_tmp ("levels-XXXXXX.onnx", &path, NULL));

@@ -6,5 +6,5 @@
 
 #define LEVEL_MODEL_LIMIT 250
 
-/* Returns the path of a new file. */
-char *level_model_write (void);
+/* Returns the path of a new file. The model takes so many rows, or any number for 0. */
+char *level_model_write (guint batch);

@@ -115,13 +115,15 @@ GST_START_TEST (sixteen_streams_join_seek_stall_fail_and_stop)
 }
 GST_END_TEST
 
+/* On a GPU the sizes of a free batch are chosen by timing, so there the model fixes it. */
 GST_START_TEST (rows_of_several_streams_share_a_run)
 {
+  g_autofree char *path = level_model_write (__i__ == 0 ? 16 : 0);
   Camera *cameras[4];
   guint64 runs = 0;
 
   for (guint i = 0; i < G_N_ELEMENTS (cameras); i++)
-    cameras[i] = camera_new (i, model, "max-batch=16 " LONG_WAIT);
+    cameras[i] = camera_new (i, path, "max-batch=16 " LONG_WAIT);
   for (guint i = 0; i < G_N_ELEMENTS (cameras); i++)
     camera_send (cameras[i], 4, FALSE);
   for (guint i = 0; i < G_N_ELEMENTS (cameras); i++) {
@@ -136,6 +138,7 @@ GST_START_TEST (rows_of_several_streams_share_a_run)
   fail_unless_equals_uint64 (runs, 1);
   for (guint i = 0; i < G_N_ELEMENTS (cameras); i++)
     camera_free (cameras[i]);
+  g_unlink (path);
 }
 GST_END_TEST
 
@@ -195,7 +198,7 @@ add_tests (TCase *tests)
   const gboolean on_cpu = g_str_equal (test_backend_name (), "cpu");
 
   tcase_add_loop_test (tests, sixteen_streams_join_seek_stall_fail_and_stop, 0, on_cpu ? 2 : 1);
-  tcase_add_test (tests, rows_of_several_streams_share_a_run);
+  tcase_add_loop_test (tests, rows_of_several_streams_share_a_run, 0, on_cpu ? 2 : 1);
   tcase_add_test (tests, the_end_a_flush_and_a_stop_do_not_wait_for_the_timeout);
   tcase_add_test (tests, a_property_that_is_set_while_playing_keeps_its_value);
   if (on_cpu)
@@ -214,7 +217,7 @@ main (void)
   }
   /* That library's threads do not survive a fork. */
   g_setenv ("CK_FORK", "no", TRUE);
-  model = level_model_write ();
+  model = level_model_write (0);
 
   const int status = endurance_main ("streams", add_tests);
   g_unlink (model);
