@@ -228,7 +228,7 @@ queue_work (CcrPlan *plan, const CcrRequest *request, CcrUpload *upload, CcrTens
   if (upload != NULL)
     ccr_fences_replace (&upload->device->users, ready);
   if (plan->context->backend->has_device_memory && (upload == NULL || upload->staging == NULL))
-    *frame_read = ccr_fence_ref (upload ? sent : ready);
+    *frame_read = upload ? g_steal_pointer (&sent) : g_steal_pointer (&ready);
   return TRUE;
 }
 

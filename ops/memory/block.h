@@ -13,6 +13,7 @@ typedef struct {
   CcrFences *users;  /* it is neither reused nor freed before these */
   CcrDevice *device;
   CcrRecycler *recycler; /* that it last came from, or NULL */
+  GList link;            /* among that one's idle blocks */
 } CcrBlock;
 
 /* Counts as one of the context's allocations, but may outlive it. */

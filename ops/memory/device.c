@@ -59,23 +59,42 @@ ccr_device_ref (CcrDevice *device)
   return device;
 }
 
-/* FALSE for the last one, which stays. */
-static gboolean
-drop_reference (CcrDevice *device)
+CcrEvent *
+ccr_device_ref_with_event (CcrDevice *device)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&device->lock);
+  GPtrArray *spare = device->spare_events;
+
+  device->n_references++;
+  return spare->len > 0 ? g_ptr_array_steal_index_fast (spare, spare->len - 1) : NULL;
+}
+
+/* FALSE for the last one, which stays. */
+static gboolean
+drop_reference (CcrDevice *device, CcrEvent *spare)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&device->lock);
+
+  if (spare != NULL)
+    g_ptr_array_add (device->spare_events, spare);
   return device->n_references > 1 && device->n_references--;
 }
 
 void
 ccr_device_unref (CcrDevice *device)
 {
-  if (drop_reference (device))
+  ccr_device_unref_with_event (device, NULL);
+}
+
+void
+ccr_device_unref_with_event (CcrDevice *device, CcrEvent *spare)
+{
+  if (drop_reference (device, spare))
     return;
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&devices_lock);
   /* Somebody may have got it in the meantime. */
-  if (drop_reference (device))
+  if (drop_reference (device, NULL))
     return;
   devices = g_slist_remove (devices, device);
   {

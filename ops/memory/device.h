@@ -26,6 +26,10 @@ CcrDevice *ccr_device_ref (CcrDevice *device);
 void ccr_device_unref (CcrDevice *device);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CcrDevice, ccr_device_unref)
 
+/* The same for a fence, which also takes a spare event, and gives one back. That may be NULL. */
+CcrEvent *ccr_device_ref_with_event (CcrDevice *device);
+void ccr_device_unref_with_event (CcrDevice *device, CcrEvent *spare);
+
 /* Makes the device current on this thread to the end of the block, whatever was current before. */
 #define CCR_ENTER(device) g_autoptr (CcrEntered) entered G_GNUC_UNUSED = ccr_device_enter (device)
 

@@ -9,43 +9,23 @@ struct CcrFence {
   const CcrContext *queue; /* whose later work follows it anyway, or NULL; never dereferenced */
 };
 
-static CcrEvent *
-take_event (CcrDevice *device)
-{
-  GPtrArray *spare = device->spare_events;
-
-  g_mutex_lock (&device->lock);
-  CcrEvent *event = spare->len > 0 ? g_ptr_array_steal_index (spare, spare->len - 1) : NULL;
-  g_mutex_unlock (&device->lock);
-  return event ? event : device->backend->event_new (NULL);
-}
-
-static void
-give_event (CcrFence *fence)
-{
-  if (fence->event == NULL)
-    return;
-
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&fence->device->lock);
-  g_ptr_array_add (fence->device->spare_events, g_steal_pointer (&fence->event));
-}
-
 CcrFence *
 ccr_fence_new_on (CcrDevice *device, gpointer stream, GError **error)
 {
   const CcrBackend *backend = device->backend;
-  g_autoptr (CcrFence) fence = g_atomic_rc_box_new0 (CcrFence);
+  g_autoptr (CcrFence) fence = g_atomic_rc_box_new (CcrFence);
 
-  fence->device = ccr_device_ref (device);
+  *fence = (CcrFence){ device, ccr_device_ref_with_event (device), NULL };
   if (!backend->has_device_memory)
     return g_steal_pointer (&fence);
 
   CCR_ENTER (device);
-  fence->event = take_event (device);
+  if (fence->event == NULL)
+    fence->event = backend->event_new (NULL);
   if (fence->event != NULL && backend->event_record (fence->event, stream, NULL))
     return g_steal_pointer (&fence);
   /* Without an event, only waiting now keeps the promise. */
-  give_event (fence);
+  g_clear_pointer (&fence->event, backend->event_free);
   return backend->stream_finish (stream, error) ? g_steal_pointer (&fence) : NULL;
 }
 
@@ -64,8 +44,7 @@ clear_fence (gpointer data)
 {
   CcrFence *fence = data;
 
-  give_event (fence);
-  ccr_device_unref (fence->device);
+  ccr_device_unref_with_event (fence->device, fence->event);
 }
 
 void
@@ -102,6 +81,18 @@ drop (CcrFences **link)
   *link = g_slist_delete_link (*link, *link);
 }
 
+/* In the place of the link's, or at the list's end. */
+static void
+put (CcrFences **link, CcrFence *fence)
+{
+  CcrFence *old = *link != NULL ? (*link)->data : NULL;
+
+  if (*link == NULL)
+    *link = g_slist_alloc ();
+  (*link)->data = ccr_fence_ref (fence);
+  g_clear_pointer (&old, ccr_fence_unref);
+}
+
 void
 ccr_fences_add (CcrFences **fences, CcrFence *fence)
 {
@@ -114,17 +105,16 @@ ccr_fences_add (CcrFences **fences, CcrFence *fence)
   CcrFences **link = fences;
   while (*link != NULL && (!fence->queue || ((CcrFence *) (*link)->data)->queue != fence->queue))
     link = &(*link)->next;
-  if (*link != NULL)
-    drop (link);
-  *link = g_slist_prepend (*link, ccr_fence_ref (fence));
+  put (link, fence);
 }
 
 void
 ccr_fences_replace (CcrFences **fences, CcrFence *fence)
 {
-  while (*fences != NULL)
+  while (*fences != NULL && ((*fences)->next != NULL || fence->event == NULL))
     drop (fences);
-  ccr_fences_add (fences, fence);
+  if (fence->event != NULL)
+    put (fences, fence);
 }
 
 gboolean

@@ -42,19 +42,24 @@ remove_idle (GList *link)
   CcrBlock *block = link->data;
 
   block->recycler->idle_bytes[block->side] -= block->bytes;
-  g_queue_delete_link (&block->recycler->idle[block->side], link);
+  g_queue_unlink (&block->recycler->idle[block->side], link);
   return block;
+}
+
+static gboolean
+has_excess (const CcrRecycler *recycler, CcrSide side)
+{
+  const guint n = recycler->idle[side].length;
+
+  return recycler->closed ? n > 0 : n > 2 && recycler->idle_bytes[side] > CCR_MAX_IDLE_BYTES;
 }
 
 static CcrBlock *
 remove_excess (CcrRecycler *recycler, CcrSide side)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&recycler->context->device->recycling);
-  const guint n = recycler->idle[side].length;
-  const gboolean excess =
-      recycler->closed ? n > 0 : n > 2 && recycler->idle_bytes[side] > CCR_MAX_IDLE_BYTES;
 
-  return excess ? remove_idle (recycler->idle[side].tail) : NULL;
+  return has_excess (recycler, side) ? remove_idle (recycler->idle[side].tail) : NULL;
 }
 
 /* Freeing can block, so it happens outside the lock. */
@@ -90,10 +95,13 @@ ccr_recycler_give (CcrBlock *block)
     return;
   }
   g_mutex_lock (&device->recycling);
-  g_queue_push_head (&recycler->idle[side], block);
+  block->link.data = block;
+  g_queue_push_head_link (&recycler->idle[side], &block->link);
   recycler->idle_bytes[side] += block->bytes;
+  const gboolean is_excess = has_excess (recycler, side);
   g_mutex_unlock (&device->recycling);
-  trim (recycler, side);
+  if (is_excess)
+    trim (recycler, side);
   ccr_recycler_unref (recycler);
 }
 

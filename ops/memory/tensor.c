@@ -27,9 +27,8 @@ ccr_tensor_new (CcrContext *context, CcrDataType type, const CcrShape *shape, GE
     return NULL;
   }
 
-  CcrTensor *tensor = g_atomic_rc_box_new0 (CcrTensor);
-  tensor->context = ccr_context_ref (context);
-  tensor->bytes = bytes;
+  CcrTensor *tensor = g_atomic_rc_box_new (CcrTensor);
+  *tensor = (CcrTensor){ ccr_context_ref (context), .bytes = bytes };
   g_mutex_init (&tensor->lock);
   return tensor;
 }
