@@ -67,11 +67,14 @@ ccr_batch_maker_prepare (CcrBatchMaker *maker, const CcrFrame *format, CcrFrameP
   return TRUE;
 }
 
+G_STATIC_ASSERT (offsetof (GstCropsRow, region_id) - offsetof (GstCropsRow, box) ==
+                 sizeof (CcrPlacement));
+
 static void
-place_regions (CcrBatchMaker *maker, const CcrSnapshot *snapshot)
+place_regions (CcrBatchMaker *maker, const CcrRegionList *list, const CcrSnapshot *snapshot)
 {
   const CcrSettings *settings = maker->settings;
-  const CcrRegionList *list = maker->regions;
+  const CcrSelection selection = snapshot->selection;
   const CcrGeometry geometry = { .sampling = settings->plan.sampling,
                                  .fit = snapshot->fit,
                                  .shorter_side = snapshot->shorter_side,
@@ -95,18 +98,17 @@ place_regions (CcrBatchMaker *maker, const CcrSnapshot *snapshot)
                                      ? &g_array_index (list->points, CcrPoint, region->first_point)
                                      : NULL,
                                  region->n_points };
-    CcrPlacement placed;
+    GstCropsRow *row = &rows[count];
+    CcrPlacement *placed = (CcrPlacement *) row->box;
 
-    if (!ccr_selection_accepts (&snapshot->selection, maker->tracks, region)) {
+    if (!ccr_selection_accepts (&selection, maker->tracks, region)) {
       maker->tallies[CCR_SKIPPED_FILTERED]++;
-    } else if (!ccr_place (&geometry, &maker->source, &outline, &windows[count], &placed)) {
+    } else if (!ccr_place (&geometry, &maker->source, &outline, &windows[count], placed)) {
       maker->tallies[CCR_SKIPPED_INVALID]++;
     } else {
-      GstCropsRow *row = &rows[count++];
-
       if (moves) {
-        placed.box = ccr_view_store_box (&maker->view, &placed.box);
-        ccr_view_store_transform (&maker->view, placed.transform);
+        placed->box = ccr_view_store_box (&maker->view, &placed->box);
+        ccr_view_store_transform (&maker->view, placed->transform);
       }
       /* Field by field, since an initialiser would first zero what is then overwritten. */
       row->region = i;
@@ -114,10 +116,9 @@ place_regions (CcrBatchMaker *maker, const CcrSnapshot *snapshot)
       row->confidence = region->confidence;
       row->track = region->track;
       row->region_id = region->id;
-      row->text_width = placed.text_width;
-      memcpy (row->box, &placed.box, sizeof row->box);
-      memcpy (row->transform, placed.transform, sizeof row->transform);
+      row->text_width = geometry.fit == CCR_FIT_TEXT_LINE ? windows[count].length[0] : 0;
       memset (row->_gst_reserved, 0, sizeof row->_gst_reserved);
+      count++;
     }
   }
   g_array_set_size (maker->windows, count);
@@ -125,7 +126,7 @@ place_regions (CcrBatchMaker *maker, const CcrSnapshot *snapshot)
 }
 
 static void
-drop_overflow (CcrBatchMaker *maker)
+drop_overflow (CcrBatchMaker *maker, const CcrRegionList *list)
 {
   const guint count = maker->rows->len, most = maker->settings->max_crops;
   GstCropsRow *rows = &g_array_index (maker->rows, GstCropsRow, 0);
@@ -134,7 +135,7 @@ drop_overflow (CcrBatchMaker *maker)
 
   for (guint i = 0; i < count; i++)
     g_array_append_val (kept, rows[i].region);
-  ccr_select_most_confident (kept, maker->regions, most);
+  ccr_select_most_confident (kept, list, most);
   for (guint from = 0, to = 0; to < most; from++) {
     if (rows[from].region == g_array_index (kept, guint, to)) {
       rows[to] = rows[from];
@@ -147,14 +148,15 @@ drop_overflow (CcrBatchMaker *maker)
 }
 
 guint
-ccr_batch_maker_select (CcrBatchMaker *maker, const CcrSnapshot *snapshot)
+ccr_batch_maker_select (CcrBatchMaker *maker, const CcrRegionList *list,
+                        const CcrSnapshot *snapshot)
 {
   ccr_tracks_advance (maker->tracks, &snapshot->selection);
-  place_regions (maker, snapshot);
+  place_regions (maker, list, snapshot);
 
   const guint n_placed = maker->rows->len;
   if (n_placed > maker->settings->max_crops)
-    drop_overflow (maker);
+    drop_overflow (maker, list);
   for (guint i = 0; snapshot->selection.track_interval > 1 && i < maker->rows->len; i++)
     ccr_tracks_note (maker->tracks, &snapshot->selection,
                      g_array_index (maker->rows, GstCropsRow, i).track);

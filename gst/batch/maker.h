@@ -27,7 +27,7 @@ typedef struct {
   CcrSource source;
 
   /* Of the current frame; kept so that none is allocated anew. */
-  CcrRegionList *regions; /* for the caller to fill, in shown pixels */
+  CcrRegionList *regions; /* room for a caller that makes its own */
   GArray *windows;        /* of CcrWindow, one for each crop */
   GArray *rows;           /* of GstCropsRow, likewise */
 } CcrBatchMaker;
@@ -45,9 +45,10 @@ GstStructure *ccr_batch_maker_stats (const CcrBatchMaker *maker);
 gboolean ccr_batch_maker_prepare (CcrBatchMaker *maker, const CcrFrame *format, CcrFramePlace place,
                                   const CcrView *view, double pixel_aspect, GError **error);
 
-/* Makes a window and a row for each region that is wanted and can be cropped. Returns how many more
- * there were than max-crops. */
-guint ccr_batch_maker_select (CcrBatchMaker *maker, const CcrSnapshot *snapshot);
+/* Makes a window and a row for each region, in shown pixels, that is wanted and can be cropped.
+ * Returns how many more there were than max-crops. */
+guint ccr_batch_maker_select (CcrBatchMaker *maker, const CcrRegionList *list,
+                              const CcrSnapshot *snapshot);
 
 /* What to submit to the plan, if there are rows. */
 CcrRequest ccr_batch_maker_request (const CcrBatchMaker *maker, const CcrSnapshot *snapshot,

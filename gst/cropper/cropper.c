@@ -20,7 +20,7 @@ struct CcrCropper {
   GstAllocator *pinned;        /* NULL on the CPU */
   GstEvent *stream_start;      /* on a GPU */
   GstMiniObject *stream_owner; /* of the stream that the plan has borrowed */
-  GstStructure *crops_format;  /* for ccr_crops_meta_add() */
+  GQuark tensor_id;
   const char *logged_path, *logged_kernel;
 
   /* Of the current caps. */
@@ -74,6 +74,7 @@ ccr_cropper_new (GstElement *element, const CcrSettings *settings, GError **erro
   cropper->element = element;
   cropper->settings = settings;
   cropper->direction = settings->direction;
+  cropper->tensor_id = g_quark_from_static_string (settings->tensor_id);
   if (!choose_backend (cropper, error))
     return NULL;
   if (cropper->maker->context->backend->has_device_memory)
@@ -89,7 +90,6 @@ ccr_cropper_free (CcrCropper *cropper)
     gst_object_unref (cropper->pinned);
   }
   ccr_batch_maker_free (cropper->maker);
-  gst_clear_structure (&cropper->crops_format);
   gst_clear_mini_object (&cropper->stream_owner);
   ccr_readers_join (&cropper->stream_start, NULL);
   g_free (cropper);
@@ -173,34 +173,37 @@ ccr_cropper_look (CcrCropper *cropper, GstBuffer *buffer, GError **error)
              : NULL;
 }
 
-/* Leaves them in shown pixels. */
-static void
+/* A reference to them, in shown pixels. */
+static CcrRegionList *
 collect_regions (CcrCropper *cropper, GstBuffer *buffer, const CcrSnapshot *snapshot)
 {
   const CcrView *view = &cropper->maker->view;
-
-  ccr_region_list_clear (cropper->maker->regions);
+  CcrRegionList *own = cropper->maker->regions;
   /* A gap may have no pixels, but videorate's repeated frames are flagged so too. */
-  if (GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_GAP) &&
-      !ccr_frame_fits_caps (buffer, &cropper->video, NULL))
-    return;
+  const gboolean has_pixels = !GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_GAP) ||
+                              ccr_frame_fits_caps (buffer, &cropper->video, NULL);
 
-  if (snapshot->whole_frame) {
-    ccr_region_list_add (cropper->maker->regions,
-                         &(CcrBox){ 0, 0, ccr_view_side (view, 0), ccr_view_side (view, 1) });
-  } else if (snapshot->boxes != NULL) {
-    for (guint i = 0; i < snapshot->boxes->len; i++)
-      ccr_region_list_add (cropper->maker->regions, &g_array_index (snapshot->boxes, CcrBox, i));
-  } else {
-    ccr_regions_read (cropper->maker->regions, buffer, view->whole[0], view->whole[1]);
-    ccr_view_show_regions (view, cropper->maker->regions);
+  if (has_pixels && !snapshot->whole_frame && snapshot->boxes == NULL) {
+    if (!ccr_view_moves (view))
+      return ccr_regions_get (buffer, view->whole[0], view->whole[1]);
+    ccr_regions_read (own, buffer, view->whole[0], view->whole[1]);
+    ccr_view_show_regions (view, own);
+    return ccr_region_list_ref (own);
   }
+
+  ccr_region_list_clear (own);
+  if (has_pixels && snapshot->whole_frame)
+    ccr_region_list_add (own, &(CcrBox){ 0, 0, ccr_view_side (view, 0), ccr_view_side (view, 1) });
+  else
+    for (guint i = 0; has_pixels && i < snapshot->boxes->len; i++)
+      ccr_region_list_add (own, &g_array_index (snapshot->boxes, CcrBox, i));
+  return ccr_region_list_ref (own);
 }
 
 static void
-select_regions (CcrCropper *cropper, const CcrSnapshot *snapshot)
+select_regions (CcrCropper *cropper, const CcrRegionList *regions, const CcrSnapshot *snapshot)
 {
-  const guint excess = ccr_batch_maker_select (cropper->maker, snapshot);
+  const guint excess = ccr_batch_maker_select (cropper->maker, regions, snapshot);
   const guint most = cropper->settings->max_crops;
 
   if (excess > 0 && cropper->maker->tallies[CCR_SKIPPED_OVERFLOW] == excess)
@@ -209,15 +212,6 @@ select_regions (CcrCropper *cropper, const CcrSnapshot *snapshot)
                           "kept, here and from now on",
                           most + excess, most),
                          (NULL));
-}
-
-static GstCrops *
-make_crops (CcrCropper *cropper, GstBuffer *buffer, CcrTensor *batch)
-{
-  GST_LOG_OBJECT (cropper->element, "Frame at %" GST_TIME_FORMAT ": %u regions, %u crops",
-                  GST_TIME_ARGS (GST_BUFFER_PTS (buffer)), cropper->maker->regions->regions->len,
-                  cropper->maker->rows->len);
-  return ccr_batch_maker_finish (cropper->maker, batch);
 }
 
 /* Queues the crops. `*must_wait` is what the frame cannot be pushed before, or NULL. */
@@ -278,7 +272,7 @@ crop_frame (CcrCropper *cropper, GstBuffer *buffer, const CcrSnapshot *snapshot,
   if (queued)
     log_change (cropper, &cropper->logged_kernel, "Kernel:", cropper->maker->context->kernel);
 
-  g_autoptr (GstCrops) crops = queued ? make_crops (cropper, buffer, batch) : NULL;
+  g_autoptr (GstCrops) crops = queued ? ccr_batch_maker_finish (cropper->maker, batch) : NULL;
   return must_wait == NULL || ccr_fence_finish (must_wait, queued ? error : NULL)
              ? g_steal_pointer (&crops)
              : NULL;
@@ -288,10 +282,14 @@ GstCrops *
 ccr_cropper_crop (CcrCropper *cropper, GstBuffer *buffer, const CcrSnapshot *snapshot,
                   GError **error)
 {
-  collect_regions (cropper, buffer, snapshot);
-  select_regions (cropper, snapshot);
+  g_autoptr (CcrRegionList) regions = collect_regions (cropper, buffer, snapshot);
+
+  select_regions (cropper, regions, snapshot);
+  GST_LOG_OBJECT (cropper->element, "Frame at %" GST_TIME_FORMAT ": %u regions, %u crops",
+                  GST_TIME_ARGS (GST_BUFFER_PTS (buffer)), regions->regions->len,
+                  cropper->maker->rows->len);
   return cropper->maker->rows->len > 0 ? crop_frame (cropper, buffer, snapshot, error)
-                                       : make_crops (cropper, buffer, NULL);
+                                       : ccr_batch_maker_finish (cropper->maker, NULL);
 }
 
 gboolean
@@ -300,7 +298,9 @@ ccr_cropper_process (CcrCropper *cropper, GstBuffer *buffer, const CcrSnapshot *
 {
   const char *tensor_id = cropper->settings->tensor_id;
 
-  if (ccr_crops_meta_has (buffer, tensor_id))
+  ccr_regions_prefetch (buffer);
+  GstStructure *attached = ccr_crops_meta_find (buffer);
+  if (attached != NULL && gst_structure_has_field_typed (attached, tensor_id, GST_TYPE_STRUCTURE))
     return ccr_fail (error, CCR_ERROR_INVALID,
                      "the buffer already has crops with tensor-id=%s; give each element its own",
                      tensor_id);
@@ -310,8 +310,8 @@ ccr_cropper_process (CcrCropper *cropper, GstBuffer *buffer, const CcrSnapshot *
                                    : NULL;
   if (crops == NULL)
     return FALSE;
-  ccr_crops_meta_add (buffer, crops, &cropper->crops_format);
-  ccr_tensor_meta_add (buffer, crops);
+  ccr_crops_meta_add (buffer, attached, crops);
+  ccr_tensor_meta_add (buffer, cropper->tensor_id, crops);
   ccr_anchor_add (buffer, tensor_id, snapshot->selection.track_interval,
                   ccr_tracks_resting (cropper->maker->tracks));
   return TRUE;

@@ -175,6 +175,29 @@ describe_path (const CcrMappedFrame *mapped, gboolean is_cuda, const CcrContext 
   }
 }
 
+/* GStreamer would map CUDA memory once for each plane. */
+static gboolean
+map_planes (CcrMappedFrame *mapped, GstBuffer *buffer, const GstVideoInfo *info,
+            GstMapFlags at_device)
+{
+  GstVideoFrame *video = &mapped->video;
+
+  if (!at_device)
+    return gst_video_frame_map (video, (GstVideoInfo *) info, buffer,
+                                GST_MAP_READ | GST_VIDEO_FRAME_MAP_FLAG_NO_REF);
+
+  const GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
+  video->buffer = buffer;
+  video->meta = NULL;
+  if (!gst_memory_map (gst_buffer_peek_memory (buffer, 0), video->map, GST_MAP_READ | at_device))
+    return FALSE;
+  for (guint p = 0; p < GST_VIDEO_INFO_N_PLANES (info); p++) {
+    video->data[p] = video->map[0].data + (meta ? meta->offset : info->offset)[p];
+    video->info.stride[p] = (meta ? meta->stride : info->stride)[p];
+  }
+  return TRUE;
+}
+
 gboolean
 ccr_frame_map (CcrMappedFrame *mapped, GstBuffer *buffer, const GstVideoInfo *info,
                const CcrView *view, const CcrFrame *format, CcrContext *context, GError **error)
@@ -186,8 +209,7 @@ ccr_frame_map (CcrMappedFrame *mapped, GstBuffer *buffer, const GstVideoInfo *in
   const gboolean is_cuda = memory != NULL && gst_memory_is_type (memory, CUDA_MEMORY_TYPE);
   const GstMapFlags at_device =
       is_cuda && context->backend->has_device_memory ? ccr_cuda_memory_map_flag () : 0;
-  if (!gst_video_frame_map (&mapped->video, (GstVideoInfo *) info, buffer,
-                            GST_MAP_READ | GST_VIDEO_FRAME_MAP_FLAG_NO_REF | at_device))
+  if (!map_planes (mapped, buffer, info, at_device))
     return ccr_fail (error, CCR_ERROR_INVALID, "a buffer cannot be mapped for reading");
 
   mapped->frame = *format;
@@ -227,5 +249,8 @@ ccr_frame_map (CcrMappedFrame *mapped, GstBuffer *buffer, const GstVideoInfo *in
 void
 ccr_frame_unmap (CcrMappedFrame *mapped)
 {
-  gst_video_frame_unmap (&mapped->video);
+  if (mapped->place == CCR_FRAME_DEVICE || mapped->place == CCR_FRAME_FOREIGN)
+    gst_memory_unmap (mapped->video.map[0].memory, mapped->video.map);
+  else
+    gst_video_frame_unmap (&mapped->video);
 }

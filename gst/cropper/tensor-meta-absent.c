@@ -1,6 +1,6 @@
 #include "gst/cropper/tensor-meta.h"
 
 void
-ccr_tensor_meta_add (GstBuffer *buffer, GstCrops *crops)
+ccr_tensor_meta_add (GstBuffer *buffer, GQuark id, GstCrops *crops)
 {
 }

@@ -1,5 +1,4 @@
-/* How the element makes crops and attaches them. Not installed. The meta's fields are public, and
- * docs/c.md lists them. */
+/* How the element makes crops and attaches them. Not installed. */
 #pragma once
 
 #include "gst/crops/crops.h"
@@ -15,14 +14,14 @@ CcrTensor *ccr_crops_get_batch (GstCrops *crops);
 /* A buffer of the tensor's memory alone, which belongs to `crops`; NULL with no crops. */
 GstBuffer *ccr_crops_get_buffer (GstCrops *crops);
 
-/* The rows' labels, "" for none, and then NULL. They belong to `crops`. */
+/* The rows' labels, "" for none, and then NULL; or NULL if no row has one. They belong to `crops`.
+ */
 const char **ccr_crops_get_labels (GstCrops *crops);
 
 void ccr_crops_meta_register (void);
 
-/* Whether the buffer has crops with this tensor-id. */
-gboolean ccr_crops_meta_has (GstBuffer *buffer, const char *tensor_id);
+/* The meta's structure, which has a field for each tensor-id; or NULL. The buffer owns it. */
+GstStructure *ccr_crops_meta_find (GstBuffer *buffer);
 
-/* Adds a reference to the crops to a writable buffer. `*format` starts as NULL, and then keeps the
- * fields that all of an element's batches have in common; the caller frees it. */
-void ccr_crops_meta_add (GstBuffer *buffer, GstCrops *crops, GstStructure **format);
+/* Adds a reference to the crops to a writable buffer. `all` is what the last function gave. */
+void ccr_crops_meta_add (GstBuffer *buffer, GstStructure *all, GstCrops *crops);

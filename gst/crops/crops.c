@@ -1,15 +1,14 @@
 #include "gst/crops/crops-private.h"
 
-#include <string.h>
-
 #include "gst/crops/memory.h"
 
 struct _GstCrops {
   GstCropsInfo info;
-  CcrTensor *batch;
-  GstMemory *memory;
   GstBuffer *buffer;
-  GstCropsRow rows[]; /* and after them, their labels again as a vector */
+  GstMemory *memory;
+  CcrTensor *batch; /* the memory's */
+  const char **labels;
+  GstCropsRow rows[]; /* and after them, room for the labels */
 };
 
 G_DEFINE_BOXED_TYPE (GstCrops, gst_crops, gst_crops_ref, gst_crops_unref)
@@ -17,27 +16,31 @@ G_DEFINE_BOXED_TYPE (GstCrops, gst_crops, gst_crops_ref, gst_crops_unref)
 const char **
 ccr_crops_get_labels (GstCrops *crops)
 {
-  return (const char **) (crops->rows + crops->info.count);
+  return crops->labels;
 }
 
 GstCrops *
 ccr_crops_new (const GstCropsInfo *info, const GstCropsRow *rows, CcrTensor *batch)
 {
-  GstCrops *crops = g_atomic_rc_box_alloc (sizeof (GstCrops) + info->count * sizeof *rows +
-                                           (info->count + 1) * sizeof (char *));
+  const guint count = info->count;
+  GstCrops *crops = g_atomic_rc_box_alloc (sizeof (GstCrops) + count * sizeof *rows +
+                                           (count + 1) * sizeof (char *));
+  const char **labels = (const char **) (crops->rows + count);
+  gboolean labelled = FALSE;
 
-  *crops = (GstCrops){ .info = *info };
-  const char **labels = ccr_crops_get_labels (crops);
-  for (guint i = 0; i < info->count; i++)
+  for (guint i = 0; i < count; i++) {
+    crops->rows[i] = rows[i];
     labels[i] = rows[i].label ? rows[i].label : "";
-  labels[info->count] = NULL;
-  if (batch != NULL) {
-    memcpy (crops->rows, rows, info->count * sizeof *rows);
-    crops->batch = ccr_tensor_ref (batch);
-    crops->memory = ccr_tensor_memory_new (batch);
-    crops->buffer = gst_buffer_new ();
-    gst_buffer_append_memory (crops->buffer, gst_memory_ref (crops->memory));
+    labelled |= rows[i].label != NULL;
   }
+  labels[count] = NULL;
+  crops->info = *info;
+  crops->labels = labelled ? labels : NULL;
+  crops->batch = batch;
+  crops->memory = batch ? ccr_tensor_memory_new (batch) : NULL;
+  crops->buffer = batch ? gst_buffer_new () : NULL;
+  if (batch != NULL)
+    gst_buffer_append_memory (crops->buffer, gst_memory_ref (crops->memory));
   return crops;
 }
 
@@ -55,7 +58,6 @@ clear (gpointer data)
 
   g_clear_pointer (&crops->buffer, gst_buffer_unref);
   g_clear_pointer (&crops->memory, gst_memory_unref);
-  g_clear_pointer (&crops->batch, ccr_tensor_unref);
 }
 
 void

@@ -16,7 +16,8 @@ G_DECLARE_FINAL_TYPE (GstCudaCropResize, gst_cuda_crop_resize, GST, CUDA_CROP_RE
 
 struct _GstCudaCropResize {
   GstBaseTransform parent;
-  GstCaps *refused; /* of the streaming thread */
+  GstCaps *refused;    /* of the streaming thread, */
+  CcrSnapshot *in_use; /* as is this */
   GstContext *cuda_context;
 
   /* Guards all below. Nothing is posted under it, as a bus handler may read or set a property. */
@@ -27,7 +28,7 @@ struct _GstCudaCropResize {
   /* From start to stop, when the streaming thread needs no lock for the first two. */
   CcrSettings *settings;
   CcrCropper *cropper;
-  CcrSnapshot *snapshot;
+  CcrSnapshot *_Atomic snapshot;
 };
 
 G_DEFINE_TYPE (GstCudaCropResize, gst_cuda_crop_resize, GST_TYPE_BASE_TRANSFORM)
@@ -157,7 +158,10 @@ stop (GstBaseTransform *base)
   }
   gst_clear_caps (&self->refused);
   g_clear_pointer (&self->cropper, ccr_cropper_free);
-  g_clear_pointer (&self->snapshot, ccr_snapshot_unref);
+  g_clear_pointer (&self->in_use, ccr_snapshot_unref);
+  if (self->snapshot != NULL)
+    ccr_snapshot_unref (self->snapshot);
+  self->snapshot = NULL;
   g_clear_pointer (&self->settings, ccr_settings_free);
   return TRUE;
 }
@@ -237,21 +241,25 @@ prepare_output_buffer (GstBaseTransform *base, GstBuffer *input, GstBuffer **out
   return GST_FLOW_OK;
 }
 
-static CcrSnapshot *
+static const CcrSnapshot *
 get_snapshot (GstCudaCropResize *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-  return ccr_snapshot_ref (self->snapshot);
+  if (self->in_use != self->snapshot) {
+    g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+    g_clear_pointer (&self->in_use, ccr_snapshot_unref);
+    self->in_use = ccr_snapshot_ref (self->snapshot);
+  }
+  return self->in_use;
 }
 
 static GstFlowReturn
 transform_ip (GstBaseTransform *base, GstBuffer *buffer)
 {
   GstCudaCropResize *self = GST_CUDA_CROP_RESIZE (base);
-  g_autoptr (CcrSnapshot) snapshot = get_snapshot (self);
   g_autoptr (GError) error = NULL;
 
-  if (ccr_cropper_process (self->cropper, buffer, snapshot, &error))
+  if (ccr_cropper_process (self->cropper, buffer, get_snapshot (self), &error))
     return GST_FLOW_OK;
   ccr_element_post_error (self, error, TRUE);
   return GST_FLOW_ERROR;

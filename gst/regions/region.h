@@ -20,6 +20,7 @@ typedef struct {
   gint roi;                      /* its ROI's place among the buffer's, or -1 */
   gint detection;                /* the id of its analytics detection, or below 0 */
   guint first_result, n_results; /* in its list's `results` */
+  gconstpointer roi_hint;        /* where its ROI was last seen; only ever to prefetch */
 } CcrRegion;
 
 static inline CcrRegion

@@ -95,15 +95,8 @@ has_label (GHashTable *labels, const CcrRegion *region)
 }
 
 gboolean
-ccr_selection_accepts (const CcrSelection *selection, CcrTracks *tracks, const CcrRegion *region)
+ccr_selection_is_due (const CcrSelection *selection, CcrTracks *tracks, const CcrRegion *region)
 {
-  /* Producers hold confidences in float32, where 0.9 is just below the 0.9 that a user types. */
-  if ((float) region->confidence < (float) selection->min_confidence)
-    return FALSE;
-  /* A box with no size is invalid rather than small, and is counted so. */
-  if (region->box.w > 0 && region->box.h > 0 &&
-      (region->box.w < selection->min_width || region->box.h < selection->min_height))
-    return FALSE;
   if (selection->labels != NULL && !has_label (selection->labels, region))
     return FALSE;
   if (tracks->order.length == 0 || !g_hash_table_contains (tracks->waiting, &region->track))

@@ -30,8 +30,24 @@ void ccr_tracks_note (CcrTracks *tracks, const CcrSelection *selection, gint64 t
  */
 const GArray *ccr_tracks_resting (const CcrTracks *tracks);
 
-gboolean ccr_selection_accepts (const CcrSelection *selection, CcrTracks *tracks,
-                                const CcrRegion *region);
+/* Whether a region has a wanted label, and its track is due. */
+gboolean ccr_selection_is_due (const CcrSelection *selection, CcrTracks *tracks,
+                               const CcrRegion *region);
+
+/* All that the selection asks, after ccr_tracks_advance(). */
+static inline gboolean
+ccr_selection_accepts (const CcrSelection *selection, CcrTracks *tracks, const CcrRegion *region)
+{
+  /* Producers hold confidences in float32, where 0.9 is just below the 0.9 that a user types. */
+  if ((float) region->confidence < (float) selection->min_confidence)
+    return FALSE;
+  /* A box with no size is invalid rather than small, and is counted so. */
+  if ((region->box.w < selection->min_width || region->box.h < selection->min_height) &&
+      region->box.w > 0 && region->box.h > 0)
+    return FALSE;
+  return (selection->labels == NULL && selection->track_interval <= 1) ||
+         ccr_selection_is_due (selection, tracks, region);
+}
 
 /* Cuts an array of guint, rising places in `list`, down to its `count` most confident, still
  * rising. Regions without a confidence come last, and of equals the earlier first. */

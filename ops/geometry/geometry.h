@@ -89,5 +89,4 @@ typedef struct {
 typedef struct {
   CcrBox box;          /* as used; for landmarks and corners, the upright hull of what is shown */
   double transform[9]; /* from crop to frame, in pixel edges, in rows */
-  gint text_width;     /* the columns that a text line fills; 0 for any other fit */
 } CcrPlacement;

@@ -258,41 +258,80 @@ place_upright (const CcrGeometry *geometry, const CcrSource *source, const CcrBo
   return TRUE;
 }
 
-/* This runs for every box of every frame, so it makes no calls, and a box that is stretched from
- * the frame gets a copy of the code without the cases that it never takes. */
-__attribute__ ((flatten)) static gboolean
-place_upright_quickly (const CcrGeometry *geometry, const CcrSource *source, const CcrBox *box,
-                       CcrWindow *window, CcrPlacement *placement)
+/* What place_upright() gives, in a third of the instructions, for the default: whole pixels of the
+ * frame itself, stretched over the crop. FALSE leaves the box to that function. */
+static inline gboolean
+place_stretched (const CcrGeometry *geometry, const CcrSource *source, const CcrBox *box,
+                 CcrWindow *window, CcrPlacement *placement)
 {
-  if (!takes_whole_pixels (&geometry->sampling) || geometry->fit != CCR_FIT_STRETCH ||
-      source->stride_x != 1 || source->stride_y != 1)
-    return place_upright (geometry, source, box, window, placement);
+  const CcrSampling *sampling = &geometry->sampling;
+  const double dx = box->w * geometry->margin, dy = box->h * geometry->margin;
+  const CcrResizing resizing[2] = { { sampling->crop_width, 0 }, { sampling->crop_height, 0 } };
+  const gint size[2] = { MIN (source->frame_width, source->width),
+                         MIN (source->frame_height, source->height) };
+  Interval edges[2] = { { box->x - dx, box->w + 2 * dx }, { box->y - dy, box->h + 2 * dy } };
 
-  CcrGeometry stretched = *geometry;
-  CcrSource frame = *source;
-  stretched.fit = CCR_FIT_STRETCH;
-  stretched.sampling.convention =
-      geometry->sampling.convention == CCR_CV2_RESIZE ? CCR_CV2_RESIZE : CCR_PIL_RESIZE;
-  frame.stride_x = frame.stride_y = 1;
-  return place_upright (&stretched, &frame, box, window, placement);
+#pragma GCC unroll 2
+  for (gsize a = 0; a < 2; a++) {
+    if (!(edges[a].begin >= 0 && edges[a].begin + edges[a].size <= size[a]))
+      return FALSE;
+
+    const gint32 begin = (gint32) lrint (edges[a].begin);
+    const gint32 end = (gint32) lrint (edges[a].begin + edges[a].size);
+    if (end <= begin)
+      return FALSE;
+    edges[a] = (Interval){ begin, end - begin };
+
+    const Line line = find_line (CCR_CV2_RESIZE, edges[a], resizing[a].resized, size[a]);
+    window->axes[a] = (CcrAxis){ ccr_to_fixed (line.first),
+                                 ccr_to_fixed (line.step),
+                                 { begin },
+                                 end - 1,
+                                 resizing[a].resized,
+                                 0 };
+    window->offset[a] = 0;
+    window->length[a] = resizing[a].resized;
+    placement->transform[4 * a] = line.step;
+    placement->transform[3 * a + 2] = line.first + 0.5 - 0.5 * line.step;
+    placement->transform[2 * a + 1] = placement->transform[6 + a] = 0;
+  }
+  placement->transform[8] = 1;
+  placement->box = (CcrBox){ edges[0].begin, edges[1].begin, edges[0].size, edges[1].size };
+  window->image = window->replicate = 0;
+  window->mapping = CCR_UPRIGHT;
+  window->filter = choose_filter (sampling, edges, resizing);
+  window->rounds = sampling->interpolation == CCR_BICUBIC_UINT8;
+  return TRUE;
 }
 
-gboolean
-ccr_place (const CcrGeometry *geometry, const CcrSource *source, const CcrOutline *outline,
+G_NO_INLINE __attribute__ ((flatten)) static gboolean
+place_any (const CcrGeometry *geometry, const CcrSource *source, const CcrOutline *outline,
            CcrWindow *window, CcrPlacement *placement)
 {
   const CcrBox *box = &outline->box;
 
-  if (!(box->w > 0 && box->h > 0 && isfinite (box->x + box->w) && isfinite (box->y + box->h)))
+  if (!isfinite (box->x + box->w) || !isfinite (box->y + box->h))
     return FALSE;
   /* A turned box may reach into the frame from outside it. */
   if (!ccr_align_takes_angle (geometry->align) && !ccr_box_meets_frame (box, source))
     return FALSE;
 
   memset (window, 0, sizeof *window);
-  const gboolean placed = geometry->align == CCR_ALIGN_NONE
-                              ? place_upright_quickly (geometry, source, box, window, placement)
-                              : ccr_place_aligned (geometry, source, outline, window, placement);
-  placement->text_width = geometry->fit == CCR_FIT_TEXT_LINE ? window->length[0] : 0;
-  return placed;
+  return geometry->align == CCR_ALIGN_NONE
+             ? place_upright (geometry, source, box, window, placement)
+             : ccr_place_aligned (geometry, source, outline, window, placement);
+}
+
+gboolean
+ccr_place (const CcrGeometry *geometry, const CcrSource *source, const CcrOutline *outline,
+           CcrWindow *window, CcrPlacement *placement)
+{
+  const gboolean stretches =
+      geometry->align == CCR_ALIGN_NONE && geometry->fit == CCR_FIT_STRETCH &&
+      takes_whole_pixels (&geometry->sampling) && source->stride_x == 1 && source->stride_y == 1;
+
+  if (!(outline->box.w > 0 && outline->box.h > 0))
+    return FALSE;
+  return (stretches && place_stretched (geometry, source, &outline->box, window, placement)) ||
+         place_any (geometry, source, outline, window, placement);
 }

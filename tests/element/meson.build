@@ -4,6 +4,7 @@ foreach name : [
   'backend-test-align',
   'backend-test-buffers',
   'backend-test-conventions',
+  'backend-test-description',
   'backend-test-formats',
   'backend-test-inside',
   'backend-test-random',

@@ -26,17 +26,28 @@ root_of (GstMemory *memory)
   return GST_MINI_OBJECT (memory->parent ? memory->parent : memory);
 }
 
-CcrReaders *
-ccr_readers_lock (GstMemory *memory)
+/* Unless another thread just has. */
+static CcrReaders *
+add_readers (GstMiniObject *memory)
 {
-  g_mutex_lock (&lock);
-  CcrReaders *readers = gst_mini_object_get_qdata (root_of (memory), readers_quark ());
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  CcrReaders *readers = gst_mini_object_get_qdata (memory, readers_quark ());
+
   if (readers == NULL) {
     readers = g_new0 (CcrReaders, 1);
     g_mutex_init (&readers->lock);
-    gst_mini_object_set_qdata (root_of (memory), readers_quark (), readers, free_readers);
+    gst_mini_object_set_qdata (memory, readers_quark (), readers, free_readers);
   }
-  g_mutex_unlock (&lock);
+  return readers;
+}
+
+CcrReaders *
+ccr_readers_lock (GstMemory *memory)
+{
+  CcrReaders *readers = gst_mini_object_get_qdata (root_of (memory), readers_quark ());
+
+  if (readers == NULL)
+    readers = add_readers (root_of (memory));
   g_mutex_lock (&readers->lock);
   return readers;
 }
@@ -64,10 +75,11 @@ map_after_readers (GstMemory *memory, gsize maxsize, GstMapFlags flags)
 gboolean
 ccr_readers_guard (GstAllocator *allocator)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  if (allocator->mem_map_full != NULL ||
+      g_atomic_pointer_get (&allocator->mem_map) == map_after_readers)
+    return allocator->mem_map_full == NULL;
 
-  if (allocator->mem_map_full != NULL)
-    return FALSE;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
   if (allocator->mem_map != map_after_readers) {
     g_object_set_qdata (G_OBJECT (allocator), readers_quark (), allocator->mem_map);
     g_atomic_pointer_set (&allocator->mem_map, map_after_readers);

@@ -181,7 +181,7 @@ ccr_array_end (const CcrArrayCall *call, const double *numbers)
   const guint count = maker->regions->regions->len;
   GError **error = &cropper->error;
 
-  if (ccr_batch_maker_select (maker, cropper->recipe->snapshot) > 0) {
+  if (ccr_batch_maker_select (maker, maker->regions, cropper->recipe->snapshot) > 0) {
     ccr_fail (error, CCR_ERROR_INVALID, "%u boxes are more than max_crops=%u; give fewer at a time",
               count, cropper->settings.max_crops);
     return NULL;

@@ -111,7 +111,7 @@ convert (CcrImager *imager, const CcrMappedFrame *mapped, GError **error)
   ccr_region_list_clear (maker->regions);
   ccr_region_list_add (maker->regions, &(CcrBox){ 0, 0, ccr_view_side (&maker->view, 0),
                                                   ccr_view_side (&maker->view, 1) });
-  ccr_batch_maker_select (maker, snapshot);
+  ccr_batch_maker_select (maker, maker->regions, snapshot);
   if (!ccr_plan_use_stream (maker->plan, mapped->cuda.stream, error))
     return NULL;
 

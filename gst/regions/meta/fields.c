@@ -66,6 +66,28 @@ ccr_fields_find (const GstStructure *structure, const char *const *names, guint 
   for_each_field (structure, offer, &search);
 }
 
+typedef struct {
+  GValue **next, **end;
+} Listing;
+
+static gboolean
+list_value (Field field, const GValue *value, gpointer data)
+{
+  Listing *listing = data;
+
+  *listing->next++ = (GValue *) value;
+  return listing->next < listing->end;
+}
+
+guint
+ccr_fields_list (const GstStructure *structure, GValue **values, guint most)
+{
+  Listing listing = { values, values + most };
+
+  for_each_field (structure, list_value, &listing);
+  return listing.next - values;
+}
+
 G_NO_INLINE static gboolean
 mix_other (const GValue *value, guint64 *hash)
 {
@@ -85,9 +107,8 @@ mix_value (Field field, const GValue *value, gpointer hash)
   return TRUE;
 }
 
-guint64
-ccr_fields_hash (const GstStructure *structure, guint64 hash)
+void
+ccr_fields_hash (const GstStructure *structure, guint64 *hash)
 {
-  for_each_field (structure, mix_value, &hash);
-  return hash;
+  for_each_field (structure, mix_value, hash);
 }

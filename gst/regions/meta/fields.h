@@ -31,15 +31,18 @@ void ccr_fields_take (GstStructure *structure, CcrField field, GValue *value);
 void ccr_fields_find (const GstStructure *structure, const char *const *names, guint n_names,
                       const GValue **values);
 
+/* Sets `values` to those of the first fields, up to `most`, which is not 0. Returns how many. */
+guint ccr_fields_list (const GstStructure *structure, GValue **values, guint most);
+
 /* Mixes into `hash` the values that a region is read from: numbers, and variants.
  * A copy of the structure gives the same. */
-guint64 ccr_fields_hash (const GstStructure *structure, guint64 hash);
+void ccr_fields_hash (const GstStructure *structure, guint64 *hash);
 
 static inline guint64
 ccr_hash_mix (guint64 hash, guint64 bits)
 {
   hash = (hash ^ bits) * 0x9e3779b97f4a7c15;
-  return hash ^ hash >> 32;
+  return hash << 29 | hash >> 35;
 }
 
 /* Names are so short that this is done before a call to strcmp() would have begun. */

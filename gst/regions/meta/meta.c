@@ -218,21 +218,41 @@ is_current (const Carried *carried, GstBuffer *buffer, gint width, gint height)
 }
 
 void
-ccr_regions_read (CcrRegionList *list, GstBuffer *buffer, gint width, gint height)
+ccr_regions_prefetch (GstBuffer *buffer)
+{
+  const Carried *carried = find_carried (buffer);
+  const GArray *regions = carried ? carried->list->regions : NULL;
+
+  for (guint i = 0; regions != NULL && i < regions->len; i++) {
+    const guintptr roi = (guintptr) g_array_index (regions, CcrRegion, i).roi_hint;
+
+    /* GStreamer keeps the link to the next meta just before each. */
+    __builtin_prefetch ((gconstpointer) (roi - 2 * sizeof (guint64)));
+    __builtin_prefetch ((gconstpointer) (roi + offsetof (GstVideoRegionOfInterestMeta, params)));
+  }
+}
+
+CcrRegionList *
+ccr_regions_get (GstBuffer *buffer, gint width, gint height)
 {
   const Carried *carried = find_carried (buffer);
 
-  if (is_current (carried, buffer, width, height)) {
-    ccr_region_list_assign (list, carried->list);
-    return;
-  }
+  if (is_current (carried, buffer, width, height))
+    return ccr_region_list_ref (carried->list);
 
   const Carried fresh = read_anew (buffer, width, height);
-  ccr_region_list_assign (list, fresh.list);
-  if (gst_buffer_is_writable (buffer) && (carried != NULL || list->regions->len > 0))
-    carry (buffer, fresh);
-  else
-    ccr_region_list_unref (fresh.list);
+  if (!gst_buffer_is_writable (buffer) || (carried == NULL && fresh.list->regions->len == 0))
+    return fresh.list;
+  carry (buffer, fresh);
+  return ccr_region_list_ref (fresh.list);
+}
+
+void
+ccr_regions_read (CcrRegionList *list, GstBuffer *buffer, gint width, gint height)
+{
+  g_autoptr (CcrRegionList) shared = ccr_regions_get (buffer, width, height);
+
+  ccr_region_list_assign (list, shared);
 }
 
 CcrRegionList *

@@ -11,9 +11,15 @@
  * among them. The frame is width × height pixels. A writable buffer carries them from then on. */
 void ccr_regions_read (CcrRegionList *list, GstBuffer *buffer, gint width, gint height);
 
-/* A reference to the same, which must not be changed, for a caller that does not know the frame's
- * size. It leaves the buffer as it is. */
+/* A reference to the same, which must not be changed. */
+CcrRegionList *ccr_regions_get (GstBuffer *buffer, gint width, gint height);
+
+/* Likewise for a caller that does not know the frame's size. It leaves the buffer as it is. */
 CcrRegionList *ccr_regions_peek (GstBuffer *buffer);
+
+/* Asks for the buffer's ROIs all at once. The first search among its metas would otherwise wait for
+ * one after the other, as they are a linked list, and often in another core's cache. */
+void ccr_regions_prefetch (GstBuffer *buffer);
 
 /* Adds each region to a writable buffer, as a ROI and, where GStreamer has them, as an analytics
  * detection. Ids and parents are those of the list, raised past all that the frame has had. A ROI's

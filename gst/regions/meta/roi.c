@@ -201,6 +201,7 @@ ccr_roi_read (CcrRegionList *list, const GstVideoRegionOfInterestMeta *roi, gint
   region->standard_id = roi->id;
   region->parent = roi->parent_id;
   region->roi = (gint) list->regions->len - 1;
+  region->roi_hint = roi;
   if (params.detection != NULL)
     read_detection (region, params.detection, width, height);
   if (params.object_id != NULL)
@@ -210,17 +211,25 @@ ccr_roi_read (CcrRegionList *list, const GstVideoRegionOfInterestMeta *roi, gint
 }
 
 guint64
-ccr_roi_hash (const GstVideoRegionOfInterestMeta *roi)
+ccr_rois_hash (const GstVideoRegionOfInterestMeta *const *rois, guint count, guint64 hash)
 {
-  const Params params = find_params (roi);
-  guint64 hash = ccr_hash_mix (1, (guint64) roi->x << 32 | roi->y);
+  for (guint i = 0; i < count; i++) {
+    const GstVideoRegionOfInterestMeta *roi = rois[i];
+    const Params params = find_params (roi);
+    guint64 own = ccr_hash_mix (1, (guint64) roi->y << 32 | roi->x);
 
-  hash = ccr_hash_mix (hash, (guint64) roi->w << 32 | roi->h);
-  hash = ccr_hash_mix (hash, (guint64) roi->roi_type << 32 | (guint) roi->id);
-  hash = ccr_hash_mix (hash, (guint) roi->parent_id);
-  hash = params.detection ? ccr_fields_hash (params.detection, hash) : hash;
-  hash = params.object_id ? ccr_fields_hash (params.object_id, hash) : hash;
-  return params.points ? ccr_fields_hash (params.points, hash) : hash;
+    own = ccr_hash_mix (own, (guint64) roi->h << 32 | roi->w);
+    own = ccr_hash_mix (own, (guint64) (guint) roi->id << 32 | roi->roi_type);
+    own = ccr_hash_mix (own, (guint) roi->parent_id);
+    if (params.detection != NULL)
+      ccr_fields_hash (params.detection, &own);
+    if (params.object_id != NULL)
+      ccr_fields_hash (params.object_id, &own);
+    if (params.points != NULL)
+      ccr_fields_hash (params.points, &own);
+    hash = ccr_hash_mix (hash, own);
+  }
+  return hash;
 }
 
 static guint

@@ -9,8 +9,8 @@
 void ccr_roi_read (CcrRegionList *list, const GstVideoRegionOfInterestMeta *roi, gint width,
                    gint height);
 
-/* Of all that a region is read from. */
-guint64 ccr_roi_hash (const GstVideoRegionOfInterestMeta *roi);
+/* Mixes into `hash` all that their regions are read from. */
+guint64 ccr_rois_hash (const GstVideoRegionOfInterestMeta *const *rois, guint count, guint64 hash);
 
 /* A ROI's integer box, read as signed; and a ROI with no parameters, rounded and clipped. */
 CcrBox ccr_roi_box (const GstVideoRegionOfInterestMeta *roi);

@@ -79,6 +79,15 @@ ccr_standard_read (CcrRegionList *list, GstBuffer *buffer, gint width, gint heig
     ccr_analytics_read (&matching, meta, i == 0);
 }
 
+/* Parameters lie scattered, often in another core's cache, and come sooner all at once. */
+static const Roi *
+prefetch_params (const Roi *roi)
+{
+  for (gsize line = 0; roi->params != NULL && line < 5; line++)
+    __builtin_prefetch ((const char *) roi->params->data + 64 * line);
+  return roi;
+}
+
 guint64
 ccr_standard_hash (GstBuffer *buffer, gint width, gint height)
 {
@@ -87,19 +96,19 @@ ccr_standard_hash (GstBuffer *buffer, gint width, gint height)
   guint64 hash = ccr_hash_mix (0, (guint64) width << 32 | (guint) height);
   gpointer state = NULL;
 
-  /* Parameters lie scattered, often in another core's cache, and come sooner all at once. */
-  for (GstMeta *meta; (meta = gst_buffer_iterate_meta (buffer, &state)) != NULL;)
-    if (meta->info->api == roi_api && ((const Roi *) meta)->params != NULL)
-      for (gsize line = 0; line < 5; line++)
-        __builtin_prefetch ((const char *) ((const Roi *) meta)->params->data + 64 * line);
+  for (GstMeta *meta = gst_buffer_iterate_meta (buffer, &state); meta != NULL;) {
+    const Roi *rois[32];
+    guint count = 0;
 
-  state = NULL;
-  for (GstMeta *meta; (meta = gst_buffer_iterate_meta (buffer, &state)) != NULL;) {
-    /* An analytics entry cannot be changed or removed once it is added. */
-    if (meta->info->api == analytics_api)
-      hash = ccr_hash_mix (hash, ccr_analytics_count (meta));
-    else if (meta->info->api == roi_api)
-      hash = ccr_hash_mix (hash, ccr_roi_hash ((const Roi *) meta));
+    for (; meta != NULL && count < G_N_ELEMENTS (rois);
+         meta = gst_buffer_iterate_meta (buffer, &state)) {
+      /* An analytics entry cannot be changed or removed once it is added. */
+      if (meta->info->api == analytics_api)
+        hash = ccr_hash_mix (hash, ccr_analytics_count (meta));
+      else if (meta->info->api == roi_api)
+        rois[count++] = prefetch_params ((const Roi *) meta);
+    }
+    hash = ccr_rois_hash (rois, count, hash);
   }
   return hash;
 }
@@ -175,6 +184,7 @@ add_roi (Writer *writer, CcrRegion *region)
   give_id (writer, region, roi);
   ccr_roi_set_param (roi, ccr_param_detection (region, width, height));
   region->roi = (gint) writer->rois->len;
+  region->roi_hint = roi;
   g_ptr_array_add (writer->rois, roi);
 }
 
