@@ -35,13 +35,8 @@ open_device (CcrDevice *device, GError **error)
 static gboolean
 make_stream (gpointer *stream, GError **error)
 {
-  cudaStream_t made; /* a failed call leaves rubbish in it */
-
-  if (!ccr_cuda_check (cudaStreamCreateWithFlags (&made, cudaStreamNonBlocking), "make a stream",
-                       error))
-    return FALSE;
-  *stream = made;
-  return TRUE;
+  return ccr_cuda_check (cudaStreamCreateWithFlags ((cudaStream_t *) stream, cudaStreamNonBlocking),
+                         "make a stream", error);
 }
 
 static gboolean

@@ -190,12 +190,13 @@ static cudaError_t
 launch_tiles (CcrContext *context, const CcrFrame *frame, const CcrCropLaunch *launch,
               gboolean is_pil_cubic)
 {
-  CcrTiled tiled[CCR_MAX_TILED];
-  const CcrTiling tiling = ccr_cuda_cut_tiles (launch, frame, is_pil_cubic, tiled);
+  CcrTiledBatch batch;
 
+  batch.args = launch->args;
+  batch.tiling = ccr_cuda_cut_tiles (launch, frame, is_pil_cubic, batch.windows);
   context->kernel = is_pil_cubic ? "that for Pillow's bicubic" : "upright";
-  return is_pil_cubic ? ccr_launch_crop_pil_cubic (launch, tiled, &tiling)
-                      : ccr_launch_crop_upright (launch, tiled, &tiling);
+  return ccr_cuda_launch_tiles (launch, is_pil_cubic ? launch->gpu.pil_cubic : launch->gpu.upright,
+                                &batch);
 }
 
 /* Names the kernel that it launches, and why, for the log. */

@@ -19,6 +19,8 @@ gboolean ccr_cuda_check (cudaError_t result, const char *action, GError **error)
 gboolean ccr_cuda_driver_find (CcrDevice *device, GError **error);
 void ccr_cuda_enter (CcrDevice *device);
 void ccr_cuda_leave (CcrDevice *device);
+cudaError_t ccr_cuda_launch_tiles (const CcrCropLaunch *launch, const cudaFunction_t *sizes,
+                                   CcrTiledBatch *batch);
 
 /* crop.c */
 gsize ccr_cuda_crop_scratch_bytes (gint count);

@@ -17,6 +17,7 @@ static struct {
   __typeof__ (cuDeviceGet) *device;
   __typeof__ (cuDevicePrimaryCtxRetain) *retain;
   __typeof__ (cuThreadExchangeStreamCaptureMode) *swap_capture_mode;
+  __typeof__ (cuLaunchKernelEx) *launch;
   __typeof__ (cuCtxPushCurrent) *push;
   __typeof__ (cuCtxPopCurrent) *pop;
 } driver;
@@ -37,6 +38,8 @@ load (GError **error)
   if (library == NULL)
     return ccr_fail (error, CCR_ERROR_UNAVAILABLE, "no NVIDIA driver is installed (%s)",
                      dlerror ());
+  /* A driver without it is refused for its version, which says more. */
+  driver.launch = dlsym (library, "cuLaunchKernelEx");
   if (!(driver.init = dlsym (library, "cuInit")) ||
       !(driver.error_string = dlsym (library, "cuGetErrorString")) ||
       !(driver.version = dlsym (library, "cuDriverGetVersion")) ||
@@ -90,6 +93,28 @@ ccr_cuda_driver_find (CcrDevice *device, GError **error)
     return FALSE;
   device->native = primaries[device->id];
   return TRUE;
+}
+
+/* The runtime would look the kernel up each time. Its errors have the driver's numbers. */
+cudaError_t
+ccr_cuda_launch_tiles (const CcrCropLaunch *launch, const cudaFunction_t *sizes,
+                       CcrTiledBatch *batch)
+{
+  const CcrTiling *tiling = &batch->tiling;
+  const gint count = batch->args.count;
+  const guint rows = tiling->n_rows + (batch->args.out.batch - count) * CCR_PADDING_ROWS;
+  const guint layers = (rows - 1) / CCR_MAX_LAUNCH_ROWS + 1;
+  CUlaunchAttribute early = { .id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                              .value.programmaticStreamSerializationAllowed = 1 };
+  const CUlaunchConfig config = {
+    tiling->blocks_a_row, (rows - 1) / layers + 1, layers, CCR_TILE_THREADS,        1, 1,
+    tiling->shared_bytes, launch->stream,          &early, launch->gpu.starts_early
+  };
+  gint size = 0;
+
+  while (count > CCR_TILED_CAPACITY (size))
+    size++;
+  return (cudaError_t) driver.launch (&config, sizes[size], (void *[]){ batch }, NULL);
 }
 
 /* While the application captures a CUDA graph, an allocation or a wait on any thread spoils the

@@ -103,11 +103,22 @@ load_with_shared (int bytes, Kernels... kernels)
   return cudaSuccess;
 }
 
+/* Also finds them, for the driver to launch. */
+template <class... Kernels>
+static cudaError_t
+load_tiled (const CcrGpu &gpu, cudaFunction_t *functions, Kernels... kernels)
+{
+  for (const void *kernel : { (const void *) kernels... })
+    if (cudaError_t result = cudaGetFuncBySymbol (functions++, kernel))
+      return result;
+  return load_with_shared (gpu.shared_bytes - CCR_TILE_STATIC_BYTES, kernels...);
+}
+
 /* Each file's share of ccr_load_kernels(). */
 cudaError_t load_crop_cv2_uint8 (), load_crop_warped (), load_crop_map (), load_crop_sampled (),
     load_elementwise (), load_gather ();
-cudaError_t load_crop_upright (int shared_bytes), load_crop_pil_cubic (int shared_bytes),
-    load_crop_planes (int shared_bytes);
+cudaError_t load_crop_upright (CcrGpu *gpu), load_crop_pil_cubic (CcrGpu *gpu),
+    load_crop_planes (CcrGpu *gpu);
 
 CCR_INLINE int
 divide_up (int a, int b)

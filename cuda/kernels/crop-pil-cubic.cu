@@ -225,31 +225,21 @@ make_tile (const CcrCropArgs &args, const CcrTiled &tiled, const CcrTiling &tili
 }
 
 /* One more block would spill registers. */
-template <class AnyBatch>
+template <int SIZE>
 static __global__ void
 __launch_bounds__ (THREADS, CCR_TILE_BLOCKS - 1)
-    crop_pil_cubic (const __grid_constant__ AnyBatch batch,
-                    const __grid_constant__ CcrTiling tiling)
+    crop_pil_cubic (const __grid_constant__ TiledBatch<SIZE> batch)
 {
   const auto place = [&] (const CcrTiled &tiled, uint32_t part) {
-    const uint32_t along = (tiling.outputs[0] - 1u) / tiled.size[0] + 1;
+    const uint32_t along = (batch.tiling.outputs[0] - 1u) / tiled.size[0] + 1;
     return make_int2 (part % along, part / along);
   };
 
-  with_tile<make_tile> (batch, tiling, false, place);
+  with_tile<make_tile> (batch, false, place);
 }
 
 cudaError_t
-ccr_launch_crop_pil_cubic (const CcrCropLaunch *launch, const CcrTiled *tiled,
-                           const CcrTiling *tiling)
+load_crop_pil_cubic (CcrGpu *gpu)
 {
-  return launch_tiles (crop_pil_cubic<FewTiled>, crop_pil_cubic<MoreTiled>,
-                       crop_pil_cubic<ManyTiled>, *launch, tiled, *tiling);
-}
-
-cudaError_t
-load_crop_pil_cubic (int shared_bytes)
-{
-  return load_with_shared (shared_bytes - CCR_TILE_STATIC_BYTES, crop_pil_cubic<FewTiled>,
-                           crop_pil_cubic<MoreTiled>, crop_pil_cubic<ManyTiled>);
+  return load_tiled (*gpu, gpu->pil_cubic, crop_pil_cubic<0>, crop_pil_cubic<1>, crop_pil_cubic<2>);
 }

@@ -197,7 +197,7 @@ ccr_launch_crop_planes (const CcrCropLaunch *launch)
 }
 
 cudaError_t
-load_crop_planes (int shared_bytes)
+load_crop_planes (CcrGpu *gpu)
 {
-  return load_with_shared (shared_bytes, crop_planes);
+  return load_with_shared (gpu->shared_bytes, crop_planes);
 }

@@ -201,11 +201,11 @@ enum Way { /* of storing */
 };
 
 /* Waits for the other warp of a group of lines. That claims all of a block's 16 barriers, for which
- * later GPUs would run fewer blocks. */
+ * other GPUs would run fewer blocks. */
 CCR_DEVICE void
 meet_in_group ()
 {
-#if __CUDA_ARCH__ <= 1000
+#if __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
   __barrier_sync_count (threadIdx.x / 32 % 4 + 1, 64);
 #else
   __syncthreads ();
@@ -317,27 +317,18 @@ make_tile (const CcrCropArgs &args, const CcrTiled &tiled, const CcrTiling &tili
   });
 }
 
-template <class AnyBatch>
+template <int SIZE>
 static __global__ void
 __launch_bounds__ (THREADS, CCR_TILE_BLOCKS)
-    crop_upright (const __grid_constant__ AnyBatch batch, const __grid_constant__ CcrTiling tiling)
+    crop_upright (const __grid_constant__ TiledBatch<SIZE> batch)
 {
   const auto place = [] (const CcrTiled &, int part) { return make_int2 (part, blockIdx.x); };
 
-  with_tile<make_tile> (batch, tiling, tiling.transposes, place);
+  with_tile<make_tile> (batch, batch.tiling.transposes, place);
 }
 
 cudaError_t
-ccr_launch_crop_upright (const CcrCropLaunch *launch, const CcrTiled *tiled,
-                         const CcrTiling *tiling)
+load_crop_upright (CcrGpu *gpu)
 {
-  return launch_tiles (crop_upright<FewTiled>, crop_upright<MoreTiled>, crop_upright<ManyTiled>,
-                       *launch, tiled, *tiling);
-}
-
-cudaError_t
-load_crop_upright (int shared_bytes)
-{
-  return load_with_shared (shared_bytes - CCR_TILE_STATIC_BYTES, crop_upright<FewTiled>,
-                           crop_upright<MoreTiled>, crop_upright<ManyTiled>);
+  return load_tiled (*gpu, gpu->upright, crop_upright<0>, crop_upright<1>, crop_upright<2>);
 }

@@ -68,11 +68,23 @@ typedef struct {
   int32_t count;
 } CcrCropArgs;
 
+/* What the two upright kernels take. A launch costs more with every kilobyte of it, so each kernel
+ * comes in three sizes, which take only its start. */
+typedef struct {
+  CcrCropArgs args;
+  CcrTiling tiling;
+  CcrTiled windows[CCR_MAX_TILED];
+} CcrTiledBatch;
+
+#define CCR_N_TILED_SIZES 3
+#define CCR_TILED_CAPACITY(size) ((size) == 0 ? 32 : (size) == 1 ? 96 : CCR_MAX_TILED)
+
 typedef struct {
   int multiprocessors;
   int shared_bytes;  /* the most that a block may ask for */
   int cache_bytes;   /* of the second level */
   bool starts_early; /* a kernel, before the one ahead has ended */
+  cudaFunction_t upright[CCR_N_TILED_SIZES], pil_cubic[CCR_N_TILED_SIZES];
 } CcrGpu;
 
 typedef struct {
@@ -92,12 +104,6 @@ typedef struct {
 
 /* Describes the current GPU and loads every kernel, so that no frame waits for that. */
 cudaError_t ccr_load_kernels (int device_id, CcrGpu *gpu);
-
-/* From a frame as it is stored, with a CcrTiled for each window, on the host. */
-cudaError_t ccr_launch_crop_upright (const CcrCropLaunch *launch, const CcrTiled *tiled,
-                                     const CcrTiling *tiling);
-cudaError_t ccr_launch_crop_pil_cubic (const CcrCropLaunch *launch, const CcrTiled *tiled,
-                                       const CcrTiling *tiling);
 
 /* From a frame as it is shown: OpenCV's 8-bit bilinear, and warped. */
 cudaError_t ccr_launch_crop_cv2_uint8 (const CcrCropLaunch *launch);

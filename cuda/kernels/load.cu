@@ -23,7 +23,7 @@ ccr_load_kernels (int device_id, CcrGpu *gpu)
   gpu->starts_early = attributes.ptxVersion >= 90;
 
   for (auto part : { load_crop_upright, load_crop_pil_cubic, load_crop_planes })
-    if ((result = part (gpu->shared_bytes)))
+    if ((result = part (gpu)))
       return result;
   for (auto part : { load_crop_cv2_uint8, load_crop_warped, load_crop_map, load_crop_sampled,
                      load_elementwise, load_gather })

@@ -10,14 +10,13 @@
 #include "cuda/kernels/prefetch.cuh"
 
 constexpr int THREADS = CCR_TILE_THREADS;
-constexpr int PADDING_ROWS = 8; /* of the grid, for each row of the batch that has no crop */
 
-/* The first is as many as keep a kernel's arguments within 4 KB. */
-constexpr int FEW_TILED =
-    (4096 - sizeof (Batch<1, false, CcrTiled>) - sizeof (CcrTiling)) / sizeof (CcrTiled) + 1;
-using FewTiled = Batch<FEW_TILED, false, CcrTiled>;
-using MoreTiled = Batch<96, false, CcrTiled>;
-using ManyTiled = Batch<CCR_MAX_TILED, false, CcrTiled>;
+/* The start of a CcrTiledBatch. */
+template <int SIZE> struct TiledBatch {
+  CcrCropArgs args;
+  CcrTiling tiling;
+  CcrTiled windows[CCR_TILED_CAPACITY (SIZE)];
+};
 
 /* By the tiles' axes. */
 struct Tile {
@@ -174,17 +173,18 @@ resample_unstaged (const CcrCropArgs &args, const CcrTiling &tiling, const CcrWi
  * tile's number along each axis. `swapped` says that axis 0 is the crop's y. */
 template <auto MAKE, class AnyBatch, class Place>
 CCR_DEVICE void
-with_tile (const AnyBatch &batch, const CcrTiling &tiling, bool swapped, Place place)
+with_tile (const AnyBatch &batch, bool swapped, Place place)
 {
+  const CcrTiling &tiling = batch.tiling;
   const CcrCropArgs &args = batch.args;
   const int grid_row = blockIdx.z * gridDim.y + blockIdx.y, shift = tiling.strips_shift;
   const int later = max (grid_row - tiling.n_tall, 0), part = grid_row - later + (later >> shift);
 
   let_next_kernel_start ();
   if (const int beyond = grid_row - tiling.n_rows; beyond >= 0) {
-    if (const int row = args.count + beyond / PADDING_ROWS; row < args.out.batch)
-      zero_crop (args, row, beyond % PADDING_ROWS * gridDim.x + blockIdx.x,
-                 PADDING_ROWS * gridDim.x);
+    if (const int row = args.count + beyond / CCR_PADDING_ROWS; row < args.out.batch)
+      zero_crop (args, row, beyond % CCR_PADDING_ROWS * gridDim.x + blockIdx.x,
+                 CCR_PADDING_ROWS * gridDim.x);
     return;
   }
 
@@ -211,21 +211,4 @@ with_tile (const AnyBatch &batch, const CcrTiling &tiling, bool swapped, Place p
       with_crop (args.out, tiled.row,
                  [&] (auto *crop) { store_pixel (args, crop, y * args.out.width + x, above); });
   }
-}
-
-static inline cudaError_t
-launch_tiles (void (*few) (FewTiled, CcrTiling), void (*more) (MoreTiled, CcrTiling),
-              void (*many) (ManyTiled, CcrTiling), const CcrCropLaunch &launch,
-              const CcrTiled *tiled, const CcrTiling &tiling)
-{
-  const int rows = tiling.n_rows + (launch.args.out.batch - launch.args.count) * PADDING_ROWS;
-  const int layers = divide_up (rows, CCR_MAX_LAUNCH_ROWS);
-  const dim3 grid (tiling.blocks_a_row, divide_up (rows, layers), layers);
-  const auto with = [&] (auto *kernel) {
-    return launch_batch (kernel, launch, tiled, grid, THREADS, tiling.shared_bytes, tiling);
-  };
-
-  return launch.args.count <= FewTiled::capacity    ? with (few)
-         : launch.args.count <= MoreTiled::capacity ? with (more)
-                                                    : with (many);
 }

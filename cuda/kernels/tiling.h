@@ -10,6 +10,8 @@
 /* So many windows fit a kernel's arguments. A larger batch takes several launches. */
 #define CCR_MAX_TILED 256
 
+#define CCR_PADDING_ROWS 8 /* of the grid, for each row of the batch that has no crop */
+
 /* Of shared memory, beside what is counted below in vectors of 16 bytes. */
 #define CCR_TILE_STATIC_BYTES 1024
 
