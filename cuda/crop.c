@@ -107,6 +107,21 @@ turn_pixels (CcrPixels *pixels, const CcrFrame *frame)
   pixels->packing = CCR_SCATTERED;
 }
 
+/* Every matrix from YUV has such zeros, and one gain for luma. Another is read the slow way. */
+static void
+describe_chroma (CcrPixels *pixels)
+{
+  const float *m[3] = { pixels->matrix[0], pixels->matrix[1], pixels->matrix[2] };
+  const gint a = m[0][1] != 0 ? 1 : 2, b = 3 - a;
+
+  if (m[0][b] != 0 || m[2][a] != 0 || m[1][0] != m[0][0] || m[2][0] != m[0][0])
+    pixels->packing = CCR_SCATTERED;
+  for (gint i = 0; i < 4; i++) {
+    pixels->chroma_gains[i] = m[(i + 1) / 2][i < 2 ? a : b];
+    pixels->chroma_bytes[i] = 0x4044 | ((i & 2) + (i & 1 ? b : a) - 1) << 8;
+  }
+}
+
 /* As the frame is stored. */
 static gboolean
 describe_pixels (CcrPixels *pixels, const CcrCropJob *job, GError **error)
@@ -154,6 +169,8 @@ describe_pixels (CcrPixels *pixels, const CcrCropJob *job, GError **error)
       pixels->matrix[c][k] = (float) (row[order[k]] * gain);
     pixels->matrix[c][3] = row[3] / unit_levels (job);
   }
+  if (pixels->packing == CCR_SEMIPLANAR_8)
+    describe_chroma (pixels);
   return TRUE;
 }
 
@@ -192,8 +209,7 @@ launch_tiles (CcrContext *context, const CcrFrame *frame, const CcrCropLaunch *l
 {
   CcrTiledBatch batch;
 
-  batch.args = launch->args;
-  batch.tiling = ccr_cuda_cut_tiles (launch, frame, is_pil_cubic, batch.windows);
+  ccr_cuda_cut_tiles (launch, frame, is_pil_cubic, &batch);
   context->kernel = is_pil_cubic ? "that for Pillow's bicubic" : "upright";
   return ccr_cuda_launch_tiles (launch, is_pil_cubic ? launch->gpu.pil_cubic : launch->gpu.upright,
                                 &batch);

@@ -27,9 +27,9 @@ gsize ccr_cuda_crop_scratch_bytes (gint count);
 gboolean ccr_cuda_crop (CcrContext *context, const CcrCropJob *job, GError **error);
 gboolean ccr_cuda_crop_sampled (CcrContext *context, const CcrSampledJob *job, GError **error);
 
-/* tiles.c. Fills in a CcrTiled for each of the launch's windows, all of which are upright. */
-CcrTiling ccr_cuda_cut_tiles (const CcrCropLaunch *launch, const CcrFrame *frame, gboolean is_cubic,
-                              CcrTiled *all);
+/* tiles.c. Fills in the batch from a launch whose windows are all upright. */
+void ccr_cuda_cut_tiles (const CcrCropLaunch *launch, const CcrFrame *frame, gboolean is_cubic,
+                         CcrTiledBatch *batch);
 
 /* conv.c, or conv-absent.c */
 gboolean ccr_cuda_conv_load (CcrContext *context, GError **error);

@@ -102,13 +102,13 @@ ccr_cuda_launch_tiles (const CcrCropLaunch *launch, const cudaFunction_t *sizes,
 {
   const CcrTiling *tiling = &batch->tiling;
   const gint count = batch->args.count;
-  const guint rows = tiling->n_rows + (batch->args.out.batch - count) * CCR_PADDING_ROWS;
+  const guint rows = tiling->n_parts + (batch->args.out.batch - count) * CCR_PADDING_ROWS;
   const guint layers = (rows - 1) / CCR_MAX_LAUNCH_ROWS + 1;
   CUlaunchAttribute early = { .id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                               .value.programmaticStreamSerializationAllowed = 1 };
   const CUlaunchConfig config = {
-    tiling->blocks_a_row, (rows - 1) / layers + 1, layers, CCR_TILE_THREADS,        1, 1,
-    tiling->shared_bytes, launch->stream,          &early, launch->gpu.starts_early
+    tiling->blocks_a_part, (rows - 1) / layers + 1, layers, CCR_TILE_THREADS,        1, 1,
+    tiling->shared_bytes,  launch->stream,          &early, launch->gpu.starts_early
   };
   gint size = 0;
 

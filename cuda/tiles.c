@@ -10,10 +10,15 @@
 #define MOST_QUADS 52    /* in a line: with more, the shared memory crowds out the cache */
 #define MOST_READS 400   /* of quads from pairs of rows, for a line */
 #define SPARSE_STEP 3.0F /* for each pair of taps: beyond it, gathering them is less work */
+#define TALL_QUADS 36    /* a box that is cut into tiles of no more gets tall ones */
+#define TALL_WAVES 1.3F  /* of blocks, beyond which most tiles are tall, */
+#define SHORT_WAVES 0.8F /* but not so many at the end, or multiprocessors would idle */
 
 /* For crop-pil-cubic.cu. */
-#define CUBIC_SAMPLES 96 /* that a tile is wide, in the source */
-#define CUBIC_HELD 3600  /* pixels between its passes */
+#define CUBIC_SAMPLES 112     /* that a tile is wide, in the source */
+#define CUBIC_LEAST_HELD 1000 /* pixels between its passes */
+#define CUBIC_MOST_HELD 4400
+#define CUBIC_MOST_HELD_NARROW 3600 /* whose tables are larger */
 
 /* One axis of a window. */
 typedef struct {
@@ -27,12 +32,13 @@ typedef struct {
 } Share;
 
 static inline Axis
-measure_axis (const CcrWindow *window, gint a)
+measure_axis (const CcrWindow *window, gint a, gboolean has_two_taps)
 {
   const CcrAxis *axis = &window->axes[a];
-  const gint samples = window->filter == CCR_FILTER_ROI_ALIGN ? axis->samples : 1;
+  const gint samples = !has_two_taps && window->filter == CCR_FILTER_ROI_ALIGN ? axis->samples : 1;
 
-  return (Axis){ (float) (ABS (axis->step) * samples) * 0x1p-32F, ccr_axis_max_taps (window, a) };
+  return (Axis){ fabsf ((float) (axis->step * samples)) * 0x1p-32F,
+                 has_two_taps ? 2 : ccr_axis_max_taps (window, a) };
 }
 
 /* The most that ccr_axis_span() gives for so many outputs. */
@@ -76,12 +82,25 @@ set_tiles (CcrTiled *tiled, CcrReading reading, Share along, Share down)
   tiled->reading = reading;
 }
 
+/* What the windows of a launch are cut by, and what is found of them all. */
+typedef struct {
+  CcrTiling *tiling;
+  gboolean is_cubic, is_usual, swapped;
+  gint count, most_vectors;
+  Share widest;
+  gint cubic_held;
+  gint n_cut, n_parts, vectors;
+  float read_pixels;
+} Cutter;
+
 /* These two return the vectors of shared memory that a tile needs, or G_MAXINT if there can be no
  * such tile. */
 
 static inline gint
-shape_upright (CcrTiled *tiled, const Axis axes[2], const CcrTiling *tiling, Share widest)
+shape_upright (CcrTiled *tiled, const Axis axes[2], const Cutter *cutter)
 {
+  const CcrTiling *tiling = cutter->tiling;
+  const Share widest = cutter->widest;
   const gint pairs[2] = { (axes[0].taps + 1) / 2, (axes[1].taps + 1) / 2 };
   const gboolean gathers = axes[0].step > SPARSE_STEP * (float) pairs[0];
   const gint most_quads = pairs[1] * MOST_QUADS <= MOST_READS
@@ -92,70 +111,143 @@ shape_upright (CcrTiled *tiled, const Axis axes[2], const CcrTiling *tiling, Sha
   const Share along = most >= widest.size ? widest : share_line (tiling, most);
   const gint quads =
       gathers ? along.size * pairs[0] / 2 : (samples_under (axes[0], along.size) + 6) / 4;
+  const gboolean is_usual = cutter->is_usual && pairs[0] == 1 && pairs[1] == 1;
+  const gboolean is_tall =
+      is_usual && along.count > widest.count && quads <= TALL_QUADS && !gathers;
 
   set_tiles (tiled, gathers ? CCR_READS_TAPS : CCR_READS_QUADS, along,
-             (Share){ CCR_STRIP_LINES, 1 });
+             (Share){ CCR_STRIP_LINES << is_tall, 2 >> is_tall });
+  tiled->is_usual = is_usual;
+  tiled->is_dense = axes[1].step < 3 * (float) pairs[1];
   tiled->quads = quads;
   tiled->depths[0] = pairs[0];
   tiled->depths[1] = pairs[1];
-  return quads > G_MAXUINT8 ? G_MAXINT
-                            : quads * CCR_QUAD_VECTORS + pairs[0] * along.size +
-                                  pairs[1] * CCR_STRIP_LINES + (quads + 1) / 2;
+  return quads > G_MAXUINT8
+             ? G_MAXINT
+             : quads * CCR_QUAD_VECTORS + pairs[0] * along.size +
+                   (pairs[1] + is_usual) * CCR_STRIP_LINES + (gathers ? (quads + 1) / 2 : 0);
 }
 
 static inline gint
-shape_pil_cubic (CcrTiled *tiled, const Axis axes[2], const CcrTiling *tiling)
+shape_pil_cubic (CcrTiled *tiled, const Axis axes[2], const Cutter *cutter)
 {
+  const CcrTiling *tiling = cutter->tiling;
   const float step = MAX (MAX (axes[0].step, axes[1].step), 1);
   const gint columns = CLAMP ((gint) (CUBIC_SAMPLES / step), step > 16 ? 4 : 16, CCR_CUBIC_COLUMNS);
   const Share across = share_line (tiling, columns);
-  const Share down = share_out (
-      tiling->outputs[1], outputs_over (axes[1], CUBIC_HELD / across.size, CCR_CUBIC_ROWS), 2);
+  const gint held =
+      MIN (cutter->cubic_held, across.size < 32 ? CUBIC_MOST_HELD_NARROW : CUBIC_MOST_HELD);
+  const Share down =
+      share_out (tiling->outputs[1], outputs_over (axes[1], held / across.size, CCR_CUBIC_ROWS), 2);
   /* Odd, so that neighbouring bands lie in different banks. */
   const gint depths[2] = { (samples_under (axes[0], 3) + 3) | 1,
                            samples_under (axes[1], 1) / 2 | 1 };
 
   set_tiles (tiled, CCR_READS_QUADS, across, down);
+  tiled->is_usual = false;
+  tiled->is_dense = true;
   tiled->depths[0] = depths[0];
   tiled->depths[1] = depths[1];
   return across.size / 4 * depths[0] + down.size / 2 * depths[1] +
          (samples_under (axes[1], down.size) + 1) * ccr_row_vectors (tiled);
 }
 
+/* With little to do, small tiles put more of the GPU to work. */
 static gint
-blocks_at_once (const CcrCropLaunch *launch)
+choose_cubic_held (const CcrCropLaunch *launch)
 {
-  return CCR_TILE_BLOCKS * launch->gpu.multiprocessors;
+  float all = 0;
+
+  for (const CcrWindow *w = launch->windows; w < launch->windows + launch->args.count; w++)
+    all += measure_axis (w, 1, TRUE).step * (float) (w->length[0] * w->length[1]);
+  return CUBIC_LEAST_HELD +
+         (gint) MIN (0.4F * all / (float) launch->gpu.multiprocessors, CUBIC_MOST_HELD);
 }
 
-/* Tiles of two strips are less work, but the last blocks get one, or multiprocessors would idle. */
-static void
-heighten_first_parts (CcrTiling *tiling, const CcrCropLaunch *launch)
+/* With the antialiased tiles first, the multiprocessors finish together. */
+static inline __attribute__ ((always_inline)) void
+cut_window (Cutter *cutter, const CcrWindow *window, CcrTiled *all, gboolean has_two_taps)
 {
-  const gint strips = tiling->blocks_a_row, n_short = blocks_at_once (launch) / strips + 1;
+  CcrTiling *tiling = cutter->tiling;
+  const Axis axes[2] = { measure_axis (window, cutter->swapped, has_two_taps),
+                         measure_axis (window, !cutter->swapped, has_two_taps) };
+  const float reads = axes[0].step * MIN (axes[1].step, (float) axes[1].taps);
+  CcrTiled *tiled = axes[1].taps > 2 && reads >= 1
+                        ? &all[tiling->n_first_windows++]
+                        : &all[cutter->count - 1 - (cutter->n_cut - tiling->n_first_windows)];
 
-  if (strips == 1 || tiling->n_rows <= n_short)
-    return;
-  tiling->strips_shift = 1;
-  tiling->n_tall = tiling->n_rows - n_short;
-  tiling->n_rows += n_short;
-  tiling->blocks_a_row = (strips + 1) / 2;
-  tiling->shared_bytes += 16 * CCR_STRIP_LINES;
+  tiled->window = *window;
+  tiled->row = cutter->n_cut++;
+  for (gint a = 0; cutter->swapped && a < 2; a++) {
+    tiled->window.axes[a] = window->axes[!a];
+    tiled->window.offset[a] = window->offset[!a];
+    tiled->window.length[a] = window->length[!a];
+  }
+
+  const gint vectors = !has_two_taps && cutter->is_cubic ? shape_pil_cubic (tiled, axes, cutter)
+                                                         : shape_upright (tiled, axes, cutter);
+  if (vectors <= cutter->most_vectors)
+    cutter->vectors = MAX (cutter->vectors, vectors);
+  else
+    set_tiles (tiled, CCR_READS_UNSTAGED, share_line (tiling, 4),
+               cutter->is_cubic ? share_out (tiling->outputs[1], 2, 2)
+                                : (Share){ CCR_STRIP_LINES, 2 });
+  cutter->n_parts += tiled->end_part;
+  cutter->read_pixels += reads * (float) (window->length[0] * window->length[1]);
+}
+
+/* Tiles of two strips are less work, so in a launch of many `parts_at_once` the first get them. */
+static void
+number_parts (CcrTiled *all, const Cutter *cutter, float parts_at_once)
+{
+  CcrTiling *tiling = cutter->tiling;
+  const gboolean heightens = (float) cutter->n_parts > TALL_WAVES * parts_at_once;
+  gint left = heightens ? cutter->n_parts - (gint) (SHORT_WAVES * parts_at_once) : 0;
+  gint n_parts = 0, n_first = tiling->n_first_windows;
+
+  for (gint i = 0; i < cutter->count; i++) {
+    gint parts = all[i].end_part;
+
+    if ((left -= parts) >= 0 && all[i].is_usual && all[i].size[1] == CCR_STRIP_LINES) {
+      all[i].size[1] *= 2;
+      parts /= 2;
+      n_first = MAX (n_first, i + 1);
+    }
+    all[i].first_part = n_parts;
+    all[i].end_part = n_parts += parts;
+  }
+  tiling->n_parts = n_parts;
+  tiling->n_first_windows = n_first;
+  tiling->n_first_parts = n_first > 0 ? all[n_first - 1].end_part : 0;
+  tiling->windows_a_part[0] = ((guint) n_first << 16) / MAX (tiling->n_first_parts, 1);
+  tiling->windows_a_part[1] =
+      ((guint) (cutter->count - n_first) << 16) / MAX (n_parts - tiling->n_first_parts, 1);
 }
 
 /* If the crops read much of a frame that takes next to no time to fetch, the first blocks fetch all
- * of it, which later ones gain most from. */
-static gint
-rows_to_fetch (const CcrCropLaunch *launch, float read_pixels, gint64 n_blocks)
+ * of it, which later ones gain most from. Else they fetch the later ones' boxes, if those fit. */
+static void
+plan_fetching (const CcrTiled *all, const Cutter *cutter, const CcrCropLaunch *launch, gint wave)
 {
   const CcrPixels *pixels = &launch->args.pixels;
   const float area = (float) pixels->width * (float) pixels->height;
-  const gint at_once = (gint) MIN (n_blocks, blocks_at_once (launch));
+  const float room = (float) launch->gpu.cache_bytes / (float) pixels->step_bytes[0];
+  CcrTiling *tiling = cutter->tiling;
+  const gint64 n_blocks = (gint64) tiling->n_parts * tiling->blocks_a_part;
+  const gint at_once = (gint) CLAMP (n_blocks, 1, wave);
 
-  if (at_once == 0 || read_pixels < (n_blocks > at_once ? 0.3F : 0.6F) * area ||
-      8 * area * (float) pixels->step_bytes[0] > (float) launch->gpu.cache_bytes)
-    return 0;
-  return ((pixels->height - 1) / (2 * at_once) + 1) * 2;
+  tiling->n_fetching = G_MAXINT;
+  tiling->first_later = cutter->count;
+  if (cutter->read_pixels >= (n_blocks > wave ? 0.3F : 0.6F) * area && 8 * area <= room) {
+    tiling->fetched_rows = ((pixels->height - 1) / (2 * at_once) + 1) * 2;
+    tiling->n_fetching = (pixels->height - 1) / tiling->fetched_rows + 1;
+  } else if (n_blocks > 2 * (gint64) wave && cutter->count <= wave &&
+             6 * cutter->read_pixels <= room && !cutter->is_cubic) {
+    tiling->n_fetching = wave;
+    for (tiling->first_later = 0;
+         all[tiling->first_later].end_part <= wave / tiling->blocks_a_part;)
+      tiling->first_later++;
+  }
 }
 
 /* Whether so many neighbours in a row can be stored at once. */
@@ -170,7 +262,8 @@ static gboolean
 has_usual_formats (const CcrCropArgs *args, const CcrFrame *frame)
 {
   return args->pixels.packing == CCR_SEMIPLANAR_8 && args->pixels.width % 4 == 0 &&
-         !frame->turn.transposes && args->out.layout == CCR_NCHW && !args->levels.gray;
+         (!frame->turn.transposes || stores_runs (args, 4)) && args->out.layout == CCR_NCHW &&
+         !args->levels.gray;
 }
 
 static CcrShownAxis
@@ -182,62 +275,46 @@ show_axis (const CcrFrame *frame, gint a)
                          frame->turn.mirrors[stored] ? -1 : 1 };
 }
 
-static void
-number_parts (CcrTiled *tiled, gint count, CcrTiling *tiling)
-{
-  for (gint i = 0; i < count; i++) {
-    tiled[i].first_part = tiling->n_rows;
-    tiling->n_rows = tiled[i].end_part += tiling->n_rows;
-  }
-  tiling->windows_a_part = ((guint) count << 16) / MAX (tiling->n_rows, 1);
-}
-
-CcrTiling
+void
 ccr_cuda_cut_tiles (const CcrCropLaunch *launch, const CcrFrame *frame, gboolean is_cubic,
-                    CcrTiled *all)
+                    CcrTiledBatch *batch)
 {
-  const gint sides[2] = { launch->args.out.width, launch->args.out.height };
-  const gint swapped = frame->turn.transposes && !is_cubic, count = launch->args.count;
-  const gint most_vectors = (launch->gpu.shared_bytes - CCR_TILE_STATIC_BYTES) / 16;
-  CcrTiling tiling = { .shown = { show_axis (frame, 0), show_axis (frame, 1) },
-                       .transposes = frame->turn.transposes,
-                       .outputs = { sides[swapped], sides[!swapped] },
-                       .stores_twos = !frame->turn.transposes && stores_runs (&launch->args, 2),
-                       .stores_fours = stores_runs (&launch->args, 4),
-                       .is_usual = has_usual_formats (&launch->args, frame),
-                       .blocks_a_row = is_cubic ? 1 : (sides[!swapped] - 1) / CCR_STRIP_LINES + 1 };
+  const CcrCropArgs *args = &launch->args;
+  const gint sides[2] = { args->out.width, args->out.height };
+  const gint swapped = frame->turn.transposes && !is_cubic;
+  const gint wave = CCR_TILE_BLOCKS * launch->gpu.multiprocessors;
+  const gboolean is_usual = !is_cubic && has_usual_formats (args, frame);
   /* Large tiles are slower where rows end inside a sector of memory. */
-  const gboolean likes_large = tiling.is_usual && stores_runs (&launch->args, 16);
-  const Share widest = share_line (&tiling, swapped       ? MOST_OUTPUTS_TURNED
-                                            : likes_large ? MOST_OUTPUTS_LARGE
-                                                          : MOST_OUTPUTS);
-  float read_pixels = 0;
+  const gboolean likes_large = is_usual && (swapped || stores_runs (args, 16));
+  CcrTiling *tiling = &batch->tiling;
 
-  for (gint i = 0, n_heavy = 0; i < count; i++) {
-    const CcrWindow *window = &launch->windows[i];
-    const Axis axes[2] = { measure_axis (window, swapped), measure_axis (window, !swapped) };
-    const float reads = axes[0].step * MIN (axes[1].step, (float) axes[1].taps);
-    /* With the antialiased tiles first, the multiprocessors finish together. */
-    CcrTiled *tiled =
-        reads >= 1 && axes[1].taps > 2 ? &all[n_heavy++] : &all[count - 1 - (i - n_heavy)];
+  batch->args = *args;
+  *tiling = (CcrTiling){ .shown = { show_axis (frame, swapped), show_axis (frame, !swapped) },
+                         .transposes = frame->turn.transposes,
+                         .outputs = { sides[swapped], sides[!swapped] },
+                         .stores_twos = !frame->turn.transposes && stores_runs (args, 2),
+                         .stores_fours = stores_runs (args, 4),
+                         .blocks_a_part =
+                             is_cubic ? 1 : (sides[!swapped] - 1) / (2 * CCR_STRIP_LINES) + 1 };
 
-    tiled->window = *window;
-    tiled->row = i;
-
-    const gint vectors = is_cubic ? shape_pil_cubic (tiled, axes, &tiling)
-                                  : shape_upright (tiled, axes, &tiling, widest);
-    if (vectors <= most_vectors)
-      tiling.shared_bytes = MAX (tiling.shared_bytes, 16 * vectors);
+  Cutter cutter = { tiling,
+                    is_cubic,
+                    is_usual,
+                    swapped,
+                    args->count,
+                    (launch->gpu.shared_bytes - CCR_TILE_STATIC_BYTES) / 16,
+                    share_line (tiling, swapped       ? MOST_OUTPUTS_TURNED
+                                        : likes_large ? MOST_OUTPUTS_LARGE
+                                                      : MOST_OUTPUTS),
+                    .cubic_held = is_cubic ? choose_cubic_held (launch) : 0 };
+  /* Knowing the taps, the compiler cuts a window in half the time. */
+  for (const CcrWindow *window = launch->windows; cutter.n_cut < cutter.count; window++)
+    if (window->filter < CCR_FILTER_ROI_ALIGN)
+      cut_window (&cutter, window, batch->windows, TRUE);
     else
-      set_tiles (tiled, CCR_READS_UNSTAGED, share_line (&tiling, 4),
-                 is_cubic ? share_out (sides[1], 2, 2) : (Share){ CCR_STRIP_LINES, 1 });
-    tiling.is_usual &= MAX (axes[0].taps, axes[1].taps) == 2;
-    read_pixels += reads * (float) (window->length[0] * window->length[1]);
-  }
-  number_parts (all, count, &tiling);
-  if (likes_large && tiling.is_usual)
-    heighten_first_parts (&tiling, launch);
-  tiling.fetched_rows =
-      rows_to_fetch (launch, read_pixels, (gint64) tiling.n_rows * tiling.blocks_a_row);
-  return tiling;
+      cut_window (&cutter, window, batch->windows, FALSE);
+  tiling->shared_bytes = 16 * cutter.vectors;
+  number_parts (batch->windows, &cutter,
+                likes_large ? (float) wave / (float) tiling->blocks_a_part : INFINITY);
+  plan_fetching (batch->windows, &cutter, launch, wave);
 }

@@ -53,6 +53,15 @@ await_earlier_kernels ()
 #endif
 }
 
+/* Both, in the order that keeps a third kernel from starting too. Its blocks would crowd into the
+ * few multiprocessors that have room. */
+CCR_DEVICE void
+take_turn ()
+{
+  await_earlier_kernels ();
+  let_next_kernel_start ();
+}
+
 template <class AnyBatch, class Window, class... Rest>
 static cudaError_t
 launch_batch (void (*kernel) (AnyBatch, Rest...), const CcrCropLaunch &launch,

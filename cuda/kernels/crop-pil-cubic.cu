@@ -201,8 +201,8 @@ filter_down (const CcrCropArgs &args, const CcrTiled &tiled, const CcrTiling &ti
 }
 
 CCR_DEVICE void
-make_tile (const CcrCropArgs &args, const CcrTiled &tiled, const CcrTiling &tiling,
-           const Tile &tile)
+make_tile (const CcrCropArgs &args, const CcrTiled *windows, const CcrTiled &tiled,
+           const CcrTiling &tiling, const Tile &tile)
 {
   extern __shared__ float4 across[];
   __shared__ Bands bands;
@@ -215,9 +215,9 @@ make_tile (const CcrCropArgs &args, const CcrTiled &tiled, const CcrTiling &tili
     tabulate (tiled, tiling, tile, bands, a ? down : across, a, i);
   __syncthreads ();
 
-  fetch_source (args.pixels, tiling, bands.spans[tiling.transposes],
-                bands.spans[!tiling.transposes], true);
-  await_earlier_kernels ();
+  fetch_source (args, windows, tiled, tiling,
+                [&] (int a) { return bands.spans[a ^ tiling.transposes]; });
+  take_turn ();
   filter_across (args, tiled, tiling, tile, bands, across, rows);
   __syncthreads ();
 

@@ -12,8 +12,8 @@ constexpr int LINES = CCR_STRIP_LINES;
 struct Room { /* in shared memory */
   float4 *samples;
   Pair *along;       /* [pair][output] */
-  ushort2 *gathered; /* for CCR_READS_TAPS, the stored columns of each pair in `along` */
   Pair *down;        /* [pair][line] */
+  ushort2 *gathered; /* for CCR_READS_TAPS, the stored columns of each pair in `along` */
 };
 
 /* Samples are [quad][eight lines][sample][four lines][channel]. A spare vector after each quad puts
@@ -33,9 +33,9 @@ group_offset (uint32_t group)
 /* A pair of taps along the lines, as the second pass wants it. A gathered quad has two pairs that
  * are about eight apart, so that threads read neighbouring outputs, in few lines of the cache. */
 CCR_DEVICE Pair
-place_pair (const CcrTiled &tiled, const Room &room, int number, int origin, const Pair &pair)
+place_pair (const CcrTiled &tiled, const Room &room, int number, const Pair &pair)
 {
-  int a = pair.index[0] - origin, b = pair.index[1] - origin;
+  int a = pair.index[0], b = pair.index[1];
 
   if (const int later = number >> 3 & 1; tiled.reading == CCR_READS_TAPS) {
     a = tiled.size[0] & 15 ? number : (number & ~15) + ((number + later) & 7) * 2 + later;
@@ -48,39 +48,46 @@ place_pair (const CcrTiled &tiled, const Room &room, int number, int origin, con
            { odd ? pair.weight[1] : pair.weight[0], odd ? pair.weight[0] : pair.weight[1] } };
 }
 
-/* Fills output i's slots in `along` (k = 0) or in `down`. `filter` is the window's. */
-CCR_DEVICE void
-tabulate (const CcrTiled &tiled, const CcrTiling &tiling, const Tile &tile, const Room &room,
-          CcrSpan (&spans)[2], int k, int i, int filter)
+/* Fills output i's slots in `along` (a = 0) or in `down`. Returns stored samples that hold its
+ * taps. `filter` is the window's. */
+CCR_DEVICE CcrSpan
+tabulate (const CcrTiled &tiled, const CcrTiling &tiling, const Room &room, int a, int i,
+          int output, int filter)
 {
-  const CcrWindow window = axis_with_filter (tiled.window, k ^ tiling.transposes, filter);
-  const CcrShownAxis &axis = tiling.shown[k ^ tiling.transposes];
-  const int first = k ? tile.first[1] : tile.first[0], size = k ? LINES : tiled.size[0];
-  const int last = first + (k ? tile.count[1] : tile.count[0]) - 1;
-  const CcrSpan shown = ccr_axis_span (&window, 0, first, last, axis.size);
-  const CcrSpan span = stored_span (axis, shown);
-  const CcrTaps taps = ccr_axis_taps (&window, 0, min (first + i, last), axis.size);
-  /* A thread that stores two neighbours finds them half a table apart. */
-  int entry = k == 0 && tiling.stores_twos ? (i + (i & 1) * size) >> 1 : i;
+  const CcrWindow window = axis_with_filter (tiled.window, a, filter);
+  const CcrShownAxis &axis = tiling.shown[a];
+  const int size = a ? LINES : tiled.size[0];
+  const auto put = [&] (int row, Pair pair) {
+    pair.index[0] = stored_index (axis, pair.index[0]);
+    pair.index[1] = stored_index (axis, pair.index[1]);
+    if (a == 1)
+      room.down[row + i] = pair;
+    else /* A thread that stores two neighbours finds them half a table apart. */
+      room.along[row + (tiling.stores_twos ? (i + (i & 1) * size) >> 1 : i)] =
+          place_pair (tiled, room, row + i, pair);
+  };
 
-  if (i == 0)
-    spans[k] = span;
+  if (filter == CCR_FILTER_LINEAR) {
+    const Pair pair = linear_pair (window, output, axis.size);
+    return put (0, pair), stored_span (axis, { pair.index[0], pair.index[1] });
+  }
+
+  const CcrSpan shown = ccr_axis_span (&window, 0, output, output, axis.size);
+  const CcrTaps taps = ccr_axis_taps (&window, 0, output, axis.size);
 #pragma unroll 1
-  for (int p = 0; p < (filter == CCR_FILTER_LINEAR ? 1 : tiled.depths[k]); p++, entry += size) {
+  for (int p = 0; p < tiled.depths[a]; p++) {
     Pair pair;
 #pragma unroll
     for (int j = 0; j < 2; j++) {
-      const bool exists = filter == CCR_FILTER_LINEAR || 2 * p + j < taps.count;
+      const bool exists = 2 * p + j < taps.count;
       const CcrTap tap = ccr_tap (&taps, exists ? 2 * p + j : 0);
 
-      pair.index[j] = stored_index (axis, max (tap.index, shown.first));
+      pair.index[j] = max (tap.index, shown.first);
       pair.weight[j] = exists && tap.index != CCR_OUTSIDE ? tap.weight : 0.0f;
     }
-    if (k == 1)
-      room.down[entry] = pair;
-    else
-      room.along[entry] = place_pair (tiled, room, p * size + i, span.first & ~3, pair);
+    put (p * size, pair);
   }
+  return stored_span (axis, shown);
 }
 
 /* The first pass over the strip from line `top` on, with read (quad, stored row). A warp takes
@@ -102,7 +109,7 @@ blend_lines (const CcrLevels &levels, const Room &room, int top, int pairs, int 
 #pragma unroll 1
   for (int p = 1; PAIRS == 0 && p < pairs; p++)
     inside += taps[p * LINES].weight[0] + taps[p * LINES].weight[1];
-  await_earlier_kernels ();
+  take_turn ();
 #pragma unroll 1
   for (int q = lane; q <= last_quad; q += LANES, to += 4 * LANES * CCR_QUAD_VECTORS) {
     float sums[12];
@@ -128,34 +135,34 @@ blend_lines (const CcrLevels &levels, const Room &room, int top, int pairs, int 
   }
 }
 
-template <bool USUAL>
+template <int PACKING, int PAIRS>
 CCR_DEVICE void
-read_lines (const CcrCropArgs &args, const CcrTiled &tiled, const Room &room, int top, CcrSpan span)
+gather_lines (const CcrCropArgs &args, const CcrTiled &tiled, const Room &room, int top)
 {
-  const CcrPixels &pixels = args.pixels;
-  const int origin = span.first & ~3, last = (span.last - origin) >> 2, pairs = tiled.depths[1];
-  const auto gather = [&] (auto packing) {
-    blend_lines<USUAL> (args.levels, room, top, pairs, tiled.quads - 1, [&] (int q, int y) {
-      const ushort2 a = room.gathered[2 * q], b = room.gathered[2 * q + 1];
-      return gather_quad<packing.value> (pixels, { a.x, a.y, b.x, b.y }, y);
-    });
-  };
-  const auto read_all = [&] (auto packing) {
-    const auto read = [&] (int q, int y) {
-      return read_quad<packing.value> (pixels, origin + 4 * q, y);
-    };
+  blend_lines<PAIRS> (args.levels, room, top, tiled.depths[1], tiled.quads - 1, [&] (int q, int y) {
+    const ushort2 a = room.gathered[2 * q], b = room.gathered[2 * q + 1];
+    return gather_quad<PACKING> (args.pixels, { a.x, a.y, b.x, b.y }, y);
+  });
+}
 
-    if (USUAL || (packing.value != CCR_SCATTERED && pairs == 1))
-      blend_lines<1> (args.levels, room, top, 1, last, read);
-    else
-      blend_lines<0> (args.levels, room, top, pairs, last, read);
-  };
+CCR_DEVICE void
+read_lines (const CcrCropArgs &args, const CcrTiled &tiled, const Room &room, CcrSpan span)
+{
+  const int origin = span.first & ~3, last = (span.last - origin) >> 2, pairs = tiled.depths[1];
 
   if (tiled.reading == CCR_READS_TAPS)
-    USUAL ? gather (Constant<CCR_SEMIPLANAR_8>{}) : with_pixel_packing (pixels, gather);
-  else
-    USUAL ? read_all (Constant<CCR_SEMIPLANAR_8>{})
-          : with_quad_packing (pixels, span.last, read_all);
+    return with_pixel_packing (
+        args.pixels, [&] (auto packing) { gather_lines<packing.value, 0> (args, tiled, room, 0); });
+  with_quad_packing (args.pixels, span.last, [&] (auto packing) {
+    const auto read = [&] (int q, int y) {
+      return read_quad<packing.value> (args.pixels, origin + 4 * q, y);
+    };
+
+    if (packing.value != CCR_SCATTERED && pairs == 1)
+      blend_lines<1> (args.levels, room, 0, 1, last, read);
+    else
+      blend_lines<0> (args.levels, room, 0, pairs, last, read);
+  });
 }
 
 /* One output of four lines, normalised. */
@@ -200,16 +207,16 @@ enum Way { /* of storing */
   SWAPPED, /* likewise, but the lines are columns, and so four neighbours at once */
 };
 
-/* Waits for the other warp of a group of lines. That claims all of a block's 16 barriers, for which
- * other GPUs would run fewer blocks. */
+/* Waits for the block, or for the other warp of a group of lines. That claims all of a block's 16
+ * barriers, for which other GPUs would run fewer blocks. */
 CCR_DEVICE void
-meet_in_group ()
+meet (bool all)
 {
 #if __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
-  __barrier_sync_count (threadIdx.x / 32 % 4 + 1, 64);
-#else
-  __syncthreads ();
+  if (!all)
+    return __barrier_sync_count (threadIdx.x / 32 % 4 + 1, 64);
 #endif
+  __syncthreads ();
 }
 
 /* The second pass. A thread takes two outputs of a group of lines at a time. A warp takes a run of
@@ -218,14 +225,14 @@ meet_in_group ()
 template <Way WAY, bool PLAIN = false, class T>
 CCR_DEVICE void
 write_lines (const CcrCropArgs &args, const CcrTiled &tiled, const CcrTiling &tiling,
-             const Tile &tile, const Room &room, int top, T *crop)
+             const Tile &tile, const Room &room, int top, int origin, T *crop)
 {
   constexpr uint32_t RUN = WAY == SWAPPED ? 8 : 32;
   const int group = threadIdx.x / RUN % 4, lines = tile.count[1] - top - 4 * group;
   const int width = args.out.width, line = tile.first[1] + top + 4 * group, size = tiled.size[0];
   const int end = lines <= 0 ? 0 : WAY == TWOS ? tile.count[0] >> 1 : tile.count[0];
   const int run = threadIdx.x / (4 * RUN) * (WAY == TWOS ? RUN : 2 * RUN);
-  const char *samples = (const char *) room.samples + group_offset (group);
+  const char *samples = (const char *) room.samples + group_offset (group) - sample_offset (origin);
 
 #pragma unroll 1
   for (int i = run + threadIdx.x % RUN; i < end; i += THREADS / (WAY == TWOS ? 4 : 2)) {
@@ -238,82 +245,100 @@ write_lines (const CcrCropArgs &args, const CcrTiled &tiled, const CcrTiling &ti
                              PLAIN ? 1 : tiled.depths[0]);
     if (!PLAIN && (args.levels.gray || tiled.window.filter == CCR_FILTER_CUBIC))
       mix_and_clip (args.levels, sums[0]), mix_and_clip (args.levels, sums[1]);
+
+    const auto value = [&] (int c, int r, int n) { return sums[n].c[c][r]; };
     if (WAY == TWOS)
       store_cells<4, 2> (args.out, PLAIN ? CCR_NCHW : args.out.layout, crop,
-                         line * width + tile.first[0] + 2 * i, lines,
-                         [&] (int c, int r, int n) { return sums[n].c[c][r]; });
+                         line * width + tile.first[0] + 2 * i, lines, value);
+    else if (WAY == SINGLY)
+      store_apart<PLAIN> (args, crop, line * width + tile.first[0] + i, width, lines,
+                          i + (int) RUN < end, value);
 #pragma unroll
-    for (int n = 0; WAY != TWOS && n < 2 && i + n * (int) RUN < end; n++) {
-      const int output = tile.first[0] + i + n * RUN;
-
-      if (WAY == SWAPPED)
-        store_across (args, tiling, crop, output * width + line, lines, sums[n]);
+    for (int n = 0; WAY == SWAPPED && n < 2 && i + n * (int) RUN < end; n++)
+      if (const int cell = (tile.first[0] + i + n * RUN) * width + line; PLAIN)
+        store_cells<1, 4> (args.out, CCR_NCHW, crop, cell, 1,
+                           [&] (int c, int, int r) { return value (c, r, n); });
       else
-        store_singly<PLAIN> (args, crop, line * width + output, width, lines, sums[n]);
-    }
+        store_across (args, tiling, crop, cell, lines, sums[n]);
   }
 }
 
-/* A usual launch has no choices left to make, which would cost as much for each strip again. */
+/* A usual tile has no choices left to make, which would cost as much for each strip again. */
 template <Way WAY, class T>
 CCR_DEVICE void
 make_strips (const CcrCropArgs &args, const CcrTiled &tiled, const CcrTiling &tiling,
-             const Tile &tile, const Room &room, const CcrSpan &span, T *crop)
+             const Tile &tile, const Room &room, CcrSpan span, T *crop)
 {
+  const uint32_t origin = span.first & ~3;
+  const auto read = [&] (int q, int y) { return read_along (args.pixels, origin, q, y); };
+  const auto make = [&] (bool gathers) CCR_INLINED {
 #pragma unroll 1
-  for (int top = 0;; meet_in_group ()) {
-    read_lines<true> (args, tiled, room, top, span);
-    meet_in_group ();
-    write_lines<WAY, true> (args, tiled, tiling, tile, room, top, crop);
-    if ((top += LINES) >= tile.count[1])
-      return;
-  }
+    for (int top = 0;; meet (WAY == SWAPPED)) {
+      gathers ? gather_lines<CCR_SEMIPLANAR_8, 1> (args, tiled, room, top)
+              : blend_lines<1> (args.levels, room, top, 1, (span.last - origin) >> 2, read);
+      meet (WAY == SWAPPED);
+      write_lines<WAY, true> (args, tiled, tiling, tile, room, top, gathers ? 0 : origin, crop);
+      if ((top += LINES) >= tile.count[1])
+        return;
+    }
+  };
+
+  tiled.reading == CCR_READS_TAPS ? make (true) : make (false);
 }
 
 CCR_DEVICE void
-make_tile (const CcrCropArgs &args, const CcrTiled &tiled, const CcrTiling &tiling,
-           const Tile &tile)
+make_tile (const CcrCropArgs &args, const CcrTiled *windows, const CcrTiled &tiled,
+           const CcrTiling &tiling, const Tile &tile)
 {
   extern __shared__ float4 samples[];
-  __shared__ CcrSpan spans[2];
+  __shared__ alignas (16) CcrSpan ends[2][2]; /* what the first and last output of each axis read */
   Pair *along = (Pair *) samples + tiled.quads * CCR_QUAD_VECTORS;
-  Pair *gathered = along + tiled.depths[0] * tiled.size[0];
-  const Room room = { samples, along, (ushort2 *) gathered, gathered + (tiled.quads + 1) / 2 };
-  const int lines = (tile.count[1] + LINES - 1) & -LINES;
+  Pair *down = along + tiled.depths[0] * tiled.size[0];
+  const Room room = { samples, along, down, (ushort2 *) (down + tiled.depths[1] * tiled.size[1]) };
+  const int filter = tiled.window.filter;
 
 #pragma unroll 1
-  for (int i = threadIdx.x - lines; i < tiled.size[0]; i += THREADS) {
-    const int k = i < 0, output = k ? threadIdx.x : i;
-
+  for (int n = threadIdx.x - tiled.size[1]; n < tiled.size[0]; n += THREADS) {
+    const int a = n < 0, i = a ? threadIdx.x : n, last = (a ? tile.count[1] : tile.count[0]) - 1;
+    const int output = (a ? tile.first[1] : tile.first[0]) + min (i, last);
     /* Knowing the filter, the compiler finds taps in a third of the time. */
-    if (tiled.window.filter == CCR_FILTER_LINEAR)
-      tabulate (tiled, tiling, tile, room, spans, k, output, CCR_FILTER_LINEAR);
-    else if (tiled.window.filter == CCR_FILTER_PIL_LINEAR)
-      tabulate (tiled, tiling, tile, room, spans, k, output, CCR_FILTER_PIL_LINEAR);
-    else
-      tabulate (tiled, tiling, tile, room, spans, k, output, tiled.window.filter);
+    const CcrSpan span = filter == CCR_FILTER_LINEAR
+                             ? tabulate (tiled, tiling, room, a, i, output, CCR_FILTER_LINEAR)
+                         : filter == CCR_FILTER_PIL_LINEAR
+                             ? tabulate (tiled, tiling, room, a, i, output, CCR_FILTER_PIL_LINEAR)
+                             : tabulate (tiled, tiling, room, a, i, output, filter);
+    if (i == 0)
+      ends[a][0] = span;
+    if (i == last)
+      ends[a][1] = span;
   }
   __syncthreads ();
 
-  fetch_source (args.pixels, tiling, spans[0], spans[1],
-                spans[1].last - spans[1].first < 3 * lines * tiled.depths[1]);
-  if (tiling.is_usual)
+  const auto span_of = [&] (int a) -> CcrSpan {
+    return { min (ends[a][0].first, ends[a][1].first), max (ends[a][0].last, ends[a][1].last) };
+  };
+  const CcrSpan xs = span_of (0);
+
+  fetch_source (args, windows, tiled, tiling, span_of);
+  if (tiled.is_usual)
     return with_crop (args.out, tiled.row, [&] (auto *crop) CCR_INLINED {
-      tiling.stores_twos ? make_strips<TWOS> (args, tiled, tiling, tile, room, spans[0], crop)
-                         : make_strips<SINGLY> (args, tiled, tiling, tile, room, spans[0], crop);
+      tiling.stores_twos  ? make_strips<TWOS> (args, tiled, tiling, tile, room, xs, crop)
+      : tiling.transposes ? make_strips<SWAPPED> (args, tiled, tiling, tile, room, xs, crop)
+                          : make_strips<SINGLY> (args, tiled, tiling, tile, room, xs, crop);
     });
 
-  read_lines<false> (args, tiled, room, 0, spans[0]);
-  tiling.transposes ? __syncthreads () : meet_in_group ();
+  const int origin = tiled.reading == CCR_READS_TAPS ? 0 : xs.first & ~3;
+  read_lines (args, tiled, room, xs);
+  meet (tiling.transposes);
   with_crop (args.out, tiled.row, [&] (auto *crop) CCR_INLINED {
     if (tiling.stores_twos && tiled.depths[0] == 1 && args.out.layout == CCR_NCHW)
-      write_lines<TWOS, true> (args, tiled, tiling, tile, room, 0, crop);
+      write_lines<TWOS, true> (args, tiled, tiling, tile, room, 0, origin, crop);
     else if (tiling.stores_twos)
-      write_lines<TWOS> (args, tiled, tiling, tile, room, 0, crop);
+      write_lines<TWOS> (args, tiled, tiling, tile, room, 0, origin, crop);
     else if (tiling.transposes)
-      write_lines<SWAPPED> (args, tiled, tiling, tile, room, 0, crop);
+      write_lines<SWAPPED> (args, tiled, tiling, tile, room, 0, origin, crop);
     else
-      write_lines<SINGLY> (args, tiled, tiling, tile, room, 0, crop);
+      write_lines<SINGLY> (args, tiled, tiling, tile, room, 0, origin, crop);
   });
 }
 
@@ -322,7 +347,10 @@ static __global__ void
 __launch_bounds__ (THREADS, CCR_TILE_BLOCKS)
     crop_upright (const __grid_constant__ TiledBatch<SIZE> batch)
 {
-  const auto place = [] (const CcrTiled &, int part) { return make_int2 (part, blockIdx.x); };
+  const auto place = [] (const CcrTiled &tiled, int part) {
+    return tiled.size[1] > LINES ? make_int2 (part, blockIdx.x)
+                                 : make_int2 (part >> 1, (part & 1) * gridDim.x + blockIdx.x);
+  };
 
   with_tile<make_tile> (batch, batch.tiling.transposes, place);
 }

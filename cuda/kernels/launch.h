@@ -39,6 +39,10 @@ typedef struct {
   uint32_t sample_bytes, sample_mask, sample_shift;
   uint32_t offset_bytes[3]; /* in a packed pixel */
   float matrix[3][4];       /* to the crop's channels, 0..1 */
+  /* For CCR_SEMIPLANAR_8, where the outer channels each take one chroma sample, a and b: the
+   * matrix's gains from a to channels 0 and 1, and from b to 1 and 2; and where two pairs lie. */
+  float chroma_gains[4];
+  uint32_t chroma_bytes[4];
   /* Described as it is shown, a frame that is stored otherwise is CCR_SCATTERED, with steps that
    * may wrap around to go backwards, from these offsets. */
   uint32_t origin_bytes[2];

@@ -75,6 +75,18 @@ step_on (T *pointer, int values)
   return pointer;
 }
 
+template <bool STREAMED, class T>
+CCR_DEVICE void
+store_one (T *to, float value, bool wanted)
+{
+  const T stored = cast<T> (value);
+
+  if (wanted && STREAMED)
+    __stcs (to, stored);
+  else if (wanted)
+    *to = stored;
+}
+
 /* Two or four aligned neighbours, if `wanted`. The cache gives up what is STREAMED before it does
  * the frame. */
 template <bool STREAMED, class T, int N>
@@ -144,6 +156,30 @@ store_cells (const CcrMap &out, CcrLayout layout, T *crop, int cell, int count, 
         run[i] = value ((k + i) % 3, r, (k + i) / 3);
       store_pairs<false> (to + k, run, r == 0 || r < count);
     }
+  }
+}
+
+/* The first `count` of four normalised cells that lie `apart`, and if it `has_other`, of the four
+ * that are 32 further. value (channel, cell, which four) gives them. PLAIN is NCHW in colour. */
+template <bool PLAIN = false, class T, class Value>
+CCR_DEVICE void
+store_apart (const CcrCropArgs &args, T *crop, int cell, int apart, int count, bool has_other,
+             Value value)
+{
+  const CcrMap &out = args.out;
+  const bool planar = PLAIN || out.layout == CCR_NCHW;
+  const int spread = planar ? 1 : out.channels;
+  T *channel = step_on (crop, cell * spread);
+
+#pragma unroll
+  for (int c = 0; c < 3 && (PLAIN || c == 0 || !args.levels.gray); c++) {
+    T *to = channel;
+#pragma unroll
+    for (int i = 0; i < 4; i++, to = step_on (to, apart * spread)) {
+      store_one<PLAIN> (to, value (c, i, 0), i == 0 || i < count);
+      store_one<PLAIN> (to + 32 * spread, value (c, i, 1), has_other && (i == 0 || i < count));
+    }
+    channel = step_on (channel, planar ? out.width * out.height : 1);
   }
 }
 

@@ -23,6 +23,27 @@ pair_of (const CcrTaps &taps, int k, int fallback)
            { has_a ? a.weight : 0.0f, has_b ? b.weight : 0.0f } };
 }
 
+/* What ccr_axis_taps() gives along the first axis for CCR_FILTER_LINEAR, without a branch. Padding
+ * and taps off the source name the nearest sample that the window reads. */
+CCR_DEVICE Pair
+linear_pair (const CcrWindow &window, int output, int size)
+{
+  const CcrAxis &axis = window.axes[0];
+  const int i = output - window.offset[0], shown = ccr_clamp (i, 0, window.length[0] - 1);
+  const CcrTaps taps =
+      ccr_taps_at (CCR_FILTER_LINEAR, axis.start + (uint32_t) shown * axis.step, 0, 0, size);
+  Pair pair;
+
+#pragma unroll
+  for (int k = 0; k < 2; k++) {
+    const int index = min (max (taps.first + k, axis.lo), axis.hi);
+
+    pair.index[k] = min (max (index, 0), size - 1);
+    pair.weight[k] = pair.index[k] == index && shown == i ? ccr_tap_weight (&taps, k) : 0.0f;
+  }
+  return pair;
+}
+
 CCR_DEVICE bool
 has_weight (const Pair &pair)
 {

@@ -34,6 +34,14 @@ byte_sample (uint32_t word, uint32_t index)
   return __uint_as_float (__byte_perm (word, 0, 0x4044 | index << 8));
 }
 
+/* The same, given 0x4044 | index << 8. __byte_perm() would spend an instruction on masking that. */
+CCR_DEVICE float
+permute (uint32_t word, uint32_t selector)
+{
+  asm("prmt.b32 %0, %0, 0, %1;" : "+r"(word) : "r"(selector));
+  return __uint_as_float (word);
+}
+
 CCR_DEVICE float
 word_sample (const CcrPixels &p, uint32_t word)
 {
@@ -133,7 +141,7 @@ read_samples (const CcrPixels &p, uint32_t x, uint32_t y, float (&s)[3][4])
     w[0] = all.x, w[1] = all.y, w[2] = all.z, w[3] = all.w;
   } else {
 #pragma unroll
-    for (int c = 0; c < (PACKING == CCR_SEMIPLANAR_8 ? 2 : 3); c++)
+    for (int c = 0; c < 3; c++)
       w[c] = PACKING == CCR_PACKED_24      ? fetch_below<uint32_t> (packed + 4 * c + 3 * x, row)
              : c == 0                      ? fetch_below<uint32_t> (p.data[0] + x, row)
              : PACKING == CCR_SUBSAMPLED_8 ? fetch_below<uint16_t> (p.data[c] + x / 2, other)
@@ -156,8 +164,6 @@ read_samples (const CcrPixels &p, uint32_t x, uint32_t y, float (&s)[3][4])
         s[c][i] = byte_sample (w[(3 * i + c) / 4], (3 * i + c) % 4);
       else if (PACKING == CCR_PACKED_32)
         s[c][i] = byte_sample (w[i], p.offset_bytes[c]);
-      else if (PACKING == CCR_SEMIPLANAR_8 && c > 0)
-        s[c][i] = byte_sample (w[1], i / 2 * 2 + c - 1);
       else
         s[c][i] = byte_sample (w[c], PACKING == CCR_SUBSAMPLED_8 && c > 0 ? i / 2 : i);
     }
@@ -177,6 +183,40 @@ gather_quad (const CcrPixels &p, const int (&xs)[4], int y)
   return quad;
 }
 
+/* Four pixels of CCR_SEMIPLANAR_8, without the products that are 0. */
+CCR_DEVICE Quad
+semiplanar_quad (const CcrPixels &p, uint32_t lumas, uint32_t chromas)
+{
+  const float *k = p.chroma_gains;
+  Quad quad;
+
+#pragma unroll
+  for (int i = 0; i < 4; i++) {
+    const float a = permute (chromas, p.chroma_bytes[i & 2]);
+    const float b = permute (chromas, p.chroma_bytes[i | 1]);
+    const float rest[3] = { fmaf (a, k[0], p.matrix[0][3]),
+                            fmaf (a, k[1], fmaf (b, k[2], p.matrix[1][3])),
+                            fmaf (b, k[3], p.matrix[2][3]) };
+#pragma unroll
+    for (int c = 0; c < 3; c++)
+      quad.c[c][i] = __saturatef (fmaf (byte_sample (lumas, i), p.matrix[0][0], rest[c]));
+  }
+  return quad;
+}
+
+/* Its quad number `q` from x on, for a loop along the row: the compiler must keep the row's
+ * addresses, so that each quad's take one instruction. */
+CCR_DEVICE Quad
+read_along (const CcrPixels &p, uint32_t x, uint32_t q, uint32_t y)
+{
+  const uint8_t *lumas = p.data[0] + (y * p.stride_bytes[0] + x);
+  const uint8_t *chromas = p.data[1] + ((y >> p.y_shift) * p.stride_bytes[1] + x);
+
+  asm("" : "+l"(lumas), "+l"(chromas));
+  return semiplanar_quad (p, __ldg ((const uint32_t *) lumas + q),
+                          __ldg ((const uint32_t *) chromas + q));
+}
+
 /* x is a multiple of 4. Only CCR_SCATTERED may reach past the row, whose last pixel it repeats. */
 template <int PACKING>
 CCR_DEVICE Quad
@@ -189,6 +229,10 @@ read_quad (const CcrPixels &p, int x, int y)
   if (PACKING == CCR_SCATTERED)
     return gather_quad<CCR_SCATTERED> (
         p, { x, min (x + 1, last), min (x + 2, last), min (x + 3, last) }, y);
+  if (const uint32_t u = x, v = y; PACKING == CCR_SEMIPLANAR_8)
+    return semiplanar_quad (
+        p, fetch_below<uint32_t> (p.data[0] + u, (size_t) v * p.stride_bytes[0]),
+        fetch_below<uint32_t> (p.data[1] + u, (size_t) (v >> p.y_shift) * p.stride_bytes[1]));
   read_samples<PACKING> (p, x, y, s);
 #pragma unroll
   for (int i = 0; i < 4; i++)

@@ -23,21 +23,22 @@ struct Tile {
   int first[2], count[2];
 };
 
-/* The window that a part belongs to. The first guess is right if all have as many. */
-template <class AnyBatch>
+/* The window that a part belongs to. The first guess is right if all of its kind have as many. */
 CCR_DEVICE const CcrTiled &
-find_window (const AnyBatch &batch, const CcrTiling &tiling, int part)
+find_window (const CcrTiled *windows, int count, const CcrTiling &tiling, int part)
 {
-  int i = (int) (((uint32_t) part * tiling.windows_a_part + tiling.windows_a_part / 2) >> 16);
+  const bool is_first = part < tiling.n_first_parts;
+  const uint32_t slope = is_first ? tiling.windows_a_part[0] : tiling.windows_a_part[1];
+  const uint32_t past = part - (is_first ? 0 : tiling.n_first_parts);
+  int i = (is_first ? 0 : tiling.n_first_windows) + (int) ((past * slope + slope / 2) >> 16);
 
-  for (int least = 0, most = batch.args.count - 1;;) {
-    const CcrTiled &tiled = batch.windows[i];
+  for (int least = 0, most = count - 1;;) {
+    const CcrTiled &tiled = windows[i];
 
     if (part >= tiled.first_part && part < tiled.end_part)
       return tiled;
     part < tiled.first_part ? most = i - 1 : least = i + 1;
-    i += (int) ((int64_t) (part - tiled.first_part) * tiling.windows_a_part >> 16);
-    i = ccr_clamp (i, least, most);
+    i = ccr_clamp (i + (int) ((int64_t) (part - tiled.first_part) * slope >> 16), least, most);
   }
 }
 
@@ -55,23 +56,32 @@ stored_span (const CcrShownAxis &axis, CcrSpan shown)
   return { min (one, other), max (one, other) };
 }
 
-/* Asks for the block's share of the frame, or else for the columns and rows that its tile reads.
- * It is the last two warps that do, which have the least to do after. */
+/* Asks for the block's share of the frame, or else for what its tile reads, which span_of (stored
+ * axis) gives. It is the last two warps that do, which have the least to do after. */
+template <class SpanOf>
 CCR_DEVICE void
-fetch_source (const CcrPixels &pixels, const CcrTiling &tiling, const CcrSpan &xs,
-              const CcrSpan &ys, bool is_dense)
+fetch_source (const CcrCropArgs &args, const CcrTiled *windows, const CcrTiled &tiled,
+              const CcrTiling &tiling, SpanOf span_of)
 {
-  const int thread = threadIdx.x - (THREADS - 64);
+  const CcrPixels &p = args.pixels;
+  const int thread = threadIdx.x - (THREADS - 64), block = blockIdx.y * gridDim.x + blockIdx.x;
 
-  if (thread < 0)
+  if (block >= tiling.n_fetching || thread < 0)
     return;
-  if (tiling.fetched_rows == 0) {
-    if (is_dense)
-      prefetch_to_l2<4> (pixels, xs, ys, thread, 64);
-  } else if (const int top = (blockIdx.y * gridDim.x + blockIdx.x) * tiling.fetched_rows;
-             top < pixels.height) {
-    prefetch_to_l2<32> (pixels, { 0, pixels.width - 1 },
-                        { top, min (top + tiling.fetched_rows, pixels.height) - 1 }, thread, 64);
+  if (const int rows = tiling.fetched_rows, top = block * rows; rows > 0)
+    return prefetch_to_l2<32> (p, { 0, p.width - 1 }, { top, min (top + rows, p.height) - 1 },
+                               thread, 64);
+  if (tiled.is_dense)
+    prefetch_to_l2<4> (p, span_of (0), span_of (1), thread, 64);
+
+  /* Memory is quicker to read in one burst than between the writes that follow. */
+  if (const int later = tiling.first_later + block; later < args.count && windows[later].is_dense) {
+    const auto whole = [&] (int a) {
+      return stored_span (tiling.shown[a], ccr_axis_span (&windows[later].window, a, 0,
+                                                          tiling.outputs[a], tiling.shown[a].size));
+    };
+    await_earlier_kernels ();
+    prefetch_to_l2<4> (p, whole (0), whole (1), thread, 64);
   }
 }
 
@@ -88,28 +98,7 @@ end_pass (const CcrCropArgs &args, bool rounds, int c, float above)
          levels.per_level[c];
 }
 
-/* Stores the first `count` of four normalised cells that lie `apart`. PLAIN is NCHW in colour. */
-template <bool PLAIN = false, class T>
-CCR_DEVICE void
-store_singly (const CcrCropArgs &args, T *crop, int cell, int apart, int count, const Quad &quad)
-{
-  const CcrMap &out = args.out;
-  const bool planar = PLAIN || out.layout == CCR_NCHW;
-  const int spread = planar ? 1 : out.channels;
-  T *channel = step_on (crop, cell * spread);
-
-#pragma unroll
-  for (int c = 0; c < 3 && (PLAIN || c == 0 || !args.levels.gray); c++) {
-    T *to = channel;
-#pragma unroll
-    for (int i = 0; i < 4; i++, to = step_on (to, apart * spread))
-      if (const T value = cast<T> (quad.c[c][i]); i < count)
-        *to = value;
-    channel = step_on (channel, planar ? out.width * out.height : 1);
-  }
-}
-
-/* Likewise for four neighbours in a row. */
+/* Stores the first `count` of four neighbours in a row. */
 template <class T>
 CCR_DEVICE void
 store_across (const CcrCropArgs &args, const CcrTiling &tiling, T *crop, int cell, int count,
@@ -119,16 +108,18 @@ store_across (const CcrCropArgs &args, const CcrTiling &tiling, T *crop, int cel
     store_cells<1, 4> (args.out, args.out.layout, crop, cell, 1,
                        [&] (int c, int, int i) { return quad.c[c][i]; });
   else if (count < 4 || args.levels.gray || args.out.layout == CCR_NHWC)
-    store_singly (args, crop, cell, 1, count, quad);
+    store_apart (args, crop, cell, 1, count, false,
+                 [&] (int c, int i, int) { return quad.c[c][i]; });
   else
     for (int c = 0; c < 3; c++)
       store_four (step_on (crop, cell + c * args.out.width * args.out.height), quad.c[c]);
 }
 
-/* For a box that shrinks some hundredfold: a warp makes an output straight from the frame. */
+/* For a box that shrinks some hundredfold: a warp makes an output straight from the frame.
+ * It `crosses` if the tile's axis 0 is the stored y. */
 CCR_DEVICE Pixel
 resample_unstaged (const CcrCropArgs &args, const CcrTiling &tiling, const CcrWindow &window, int x,
-                   int y)
+                   int y, bool crosses)
 {
   CcrTaps across, down = {};
   double sums[3] = {};
@@ -152,8 +143,8 @@ resample_unstaged (const CcrCropArgs &args, const CcrTiling &tiling, const CcrWi
       const int u = stored_index (tiling.shown[0], tap.index);
 
       if (tap.index != CCR_OUTSIDE)
-        add_tap<CCR_SCATTERED> (args.pixels, tiling.transposes ? v : u, tiling.transposes ? u : v,
-                                tap.weight, sum, inside);
+        add_tap<CCR_SCATTERED> (args.pixels, crosses ? v : u, crosses ? u : v, tap.weight, sum,
+                                inside);
     }
     sum = above_fill (args, sum, inside);
     for (int c = 0; c < 3; c++) {
@@ -169,43 +160,41 @@ resample_unstaged (const CcrCropArgs &args, const CcrTiling &tiling, const CcrWi
   return sum;
 }
 
-/* Calls MAKE unless the block has something else to do. place (tiled, part) gives the
- * tile's number along each axis. `swapped` says that axis 0 is the crop's y. */
+/* Calls MAKE unless the block has something else to do. place (tiled, part) gives the tile's number
+ * along each axis. `swapped` says that axis 0 is the crop's y. */
 template <auto MAKE, class AnyBatch, class Place>
 CCR_DEVICE void
 with_tile (const AnyBatch &batch, bool swapped, Place place)
 {
-  const CcrTiling &tiling = batch.tiling;
   const CcrCropArgs &args = batch.args;
-  const int grid_row = blockIdx.z * gridDim.y + blockIdx.y, shift = tiling.strips_shift;
-  const int later = max (grid_row - tiling.n_tall, 0), part = grid_row - later + (later >> shift);
+  const CcrTiling &tiling = batch.tiling;
+  const int part = blockIdx.z * gridDim.y + blockIdx.y;
 
-  let_next_kernel_start ();
-  if (const int beyond = grid_row - tiling.n_rows; beyond >= 0) {
+  if (const int beyond = part - tiling.n_parts; beyond >= 0) {
     if (const int row = args.count + beyond / CCR_PADDING_ROWS; row < args.out.batch)
       zero_crop (args, row, beyond % CCR_PADDING_ROWS * gridDim.x + blockIdx.x,
                  CCR_PADDING_ROWS * gridDim.x);
     return;
   }
 
-  const CcrTiled &tiled = find_window (batch, tiling, part);
+  const CcrTiled &tiled = find_window (batch.windows, args.count, tiling, part);
   const int2 number = place (tiled, part - tiled.first_part);
-  const int width = tiled.size[0], u = number.x * width;
-  const int height = tiled.size[1] << (grid_row < tiling.n_tall ? shift : 0);
-  const int v = ((number.y << shift) + (later & ((1 << shift) - 1))) * tiled.size[1];
+  const int u = number.x * tiled.size[0], v = number.y * tiled.size[1];
   const Tile tile = { { u, v },
-                      { min (width, tiling.outputs[0] - u), min (height, tiling.outputs[1] - v) } };
+                      { min (tiled.size[0], tiling.outputs[0] - u),
+                        min (tiled.size[1], tiling.outputs[1] - v) } };
   if (tile.count[1] <= 0)
     return;
   if (tiled.reading != CCR_READS_UNSTAGED)
-    return MAKE (args, tiled, tiling, tile);
+    return MAKE (args, batch.windows, tiled, tiling, tile);
 
   await_earlier_kernels ();
 #pragma unroll 1
   for (int i = threadIdx.x / 32; i < 4 * tile.count[1] && i % 4 < tile.count[0];
        i += THREADS / 32) {
     const int x = swapped ? v + i / 4 : u + i % 4, y = swapped ? u + i % 4 : v + i / 4;
-    const Pixel above = resample_unstaged (args, tiling, tiled.window, x, y);
+    const Pixel above = resample_unstaged (args, tiling, tiled.window, u + i % 4, v + i / 4,
+                                           swapped != tiling.transposes);
 
     if (threadIdx.x % 32 == 0)
       with_crop (args.out, tiled.row,

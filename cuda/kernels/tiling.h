@@ -29,17 +29,20 @@ typedef enum {
   CCR_READS_UNSTAGED, /* one output's taps are more than shared memory holds */
 } CcrReading;
 
-/* A window and its tiles. Their axis 0 is the one that a stored row runs along, and a part is a
- * stack of tiles along axis 1. For Pillow's bicubic, axis 0 is always x and a part is one tile.
- * Parts are numbered through a launch's windows, of which those with heavy tiles come first. */
+/* A window and its tiles. Their axis 0, and the window's, is the one that a stored row runs along,
+ * and for Pillow's bicubic always x. A row of the grid makes a part: a stack of tiles of two
+ * strips, half a stack of those of one, or one tile of bicubic. Parts are numbered through the
+ * windows. */
 typedef struct {
   CcrWindow window;
-  int32_t row; /* of the batch */
   int32_t first_part, end_part;
   uint16_t size[2];   /* a tile's outputs; a multiple of 4, and of 2 */
+  uint16_t depths[2]; /* of the tables: pairs of taps an output, or for bicubic vectors a band */
+  uint8_t row;        /* of the batch */
   uint8_t reading;    /* CcrReading */
   uint8_t quads;      /* of samples in a line, at most */
-  uint16_t depths[2]; /* of the tables: pairs of taps an output, or for bicubic vectors a band */
+  bool is_dense;      /* its taps skip few rows */
+  bool is_usual;      /* from NV12 to NCHW in colour, by two taps an axis; it may then be tall */
 } CcrTiled;
 
 /* Shown sample i of an axis is stored as origin + sign * i. */
@@ -49,17 +52,16 @@ typedef struct {
 
 /* What a launch's tiles have in common. */
 typedef struct {
-  CcrShownAxis shown[2];
-  int32_t transposes;                /* the frame's shown x runs along its stored y */
-  int32_t outputs[2];                /* of a crop, by the tiles' axes */
-  int32_t stores_twos, stores_fours; /* whether so many neighbours in a row can be stored at once */
-  int32_t is_usual; /* from NV12 to NCHW in colour, by two taps an axis; tiles may then be tall */
-  /* A row of the grid makes a part. But if the first `n_tall` parts have tiles of 1 << strips_shift
-   * strips, each later one, with tiles of one strip, takes as many rows. */
-  int32_t n_tall, strips_shift, blocks_a_row;
-  int32_t n_rows;          /* later ones zero the batch's padding */
-  uint32_t windows_a_part; /* on average, in 2^-16 */
-  int32_t fetched_rows; /* of the frame, by each of the first blocks; 0 if each fetches its own */
+  /* Windows with heavy or tall tiles come first, and the rest from these on. */
+  int32_t n_first_windows, n_first_parts;
+  uint32_t windows_a_part[2];     /* on average, in 2^-16, of the first and of the rest */
+  int32_t n_parts, blocks_a_part; /* later rows of the grid zero the batch's padding */
+  int32_t outputs[2];             /* of a crop, by the tiles' axes */
+  CcrShownAxis shown[2];          /* likewise */
+  bool transposes;                /* the frame's shown x runs along its stored y */
+  bool stores_twos, stores_fours; /* whether so many neighbours in a row can be stored at once */
+  /* So many blocks prefetch: some rows of the frame each, or their tile and a later window. */
+  int32_t n_fetching, fetched_rows, first_later;
   int32_t shared_bytes;
 } CcrTiling;
 

@@ -258,49 +258,55 @@ place_upright (const CcrGeometry *geometry, const CcrSource *source, const CcrBo
   return TRUE;
 }
 
+/* For x and y at once. */
+typedef double Reals __attribute__ ((vector_size (16)));
+typedef gint64 Wholes __attribute__ ((vector_size (16)));
+
+/* Adding this rounds half to even, and leaves the whole number in the last bits. */
+static const Reals rounder = { 0x1.8p52, 0x1.8p52 };
+
+static inline Wholes
+nearest (Reals reals)
+{
+  return (Wholes) (reals + rounder) - (Wholes) rounder;
+}
+
 /* What place_upright() gives, in a third of the instructions, for the default: whole pixels of the
- * frame itself, stretched over the crop. FALSE leaves the box to that function. */
+ * frame itself, stretched over the crop. FALSE leaves a box that must be clipped to that function.
+ */
 static inline gboolean
 place_stretched (const CcrGeometry *geometry, const CcrSource *source, const CcrBox *box,
                  CcrWindow *window, CcrPlacement *placement)
 {
-  const CcrSampling *sampling = &geometry->sampling;
-  const double dx = box->w * geometry->margin, dy = box->h * geometry->margin;
-  const CcrResizing resizing[2] = { { sampling->crop_width, 0 }, { sampling->crop_height, 0 } };
-  const gint size[2] = { MIN (source->frame_width, source->width),
-                         MIN (source->frame_height, source->height) };
-  Interval edges[2] = { { box->x - dx, box->w + 2 * dx }, { box->y - dy, box->h + 2 * dy } };
+  const gint crop[2] = { geometry->sampling.crop_width, geometry->sampling.crop_height };
+  const Reals margin = (Reals){ box->w, box->h } * geometry->margin;
+  const Reals near = (Reals){ box->x, box->y } - margin;
+  const Reals far = near + ((Reals){ box->w, box->h } + 2 * margin);
+  const Reals begin = (near + rounder) - rounder, size = ((far + rounder) - rounder) - begin;
+  const Wholes fits = (near >= 0) & (size > 0) & (far <= (Reals){ source->width, source->height }) &
+                      (far <= (Reals){ source->frame_width, source->frame_height });
+  if (!(fits[0] & fits[1]))
+    return FALSE;
 
+  const Reals step = size / (Reals){ crop[0], crop[1] }, first = begin + step / 2 - 0.5;
+  const Reals origin = first + 0.5 - step / 2;
+  const Wholes start = nearest (first * 0x1p32), stride = nearest (step * 0x1p32);
+  const Wholes lo = nearest (near), hi = nearest (far) - 1;
+  *placement = (CcrPlacement){ { begin[0], begin[1], size[0], size[1] },
+                               { step[0], 0, origin[0], 0, step[1], origin[1], 0, 0, 1 } };
 #pragma GCC unroll 2
-  for (gsize a = 0; a < 2; a++) {
-    if (!(edges[a].begin >= 0 && edges[a].begin + edges[a].size <= size[a]))
-      return FALSE;
-
-    const gint32 begin = (gint32) lrint (edges[a].begin);
-    const gint32 end = (gint32) lrint (edges[a].begin + edges[a].size);
-    if (end <= begin)
-      return FALSE;
-    edges[a] = (Interval){ begin, end - begin };
-
-    const Line line = find_line (CCR_CV2_RESIZE, edges[a], resizing[a].resized, size[a]);
-    window->axes[a] = (CcrAxis){ ccr_to_fixed (line.first),
-                                 ccr_to_fixed (line.step),
-                                 { begin },
-                                 end - 1,
-                                 resizing[a].resized,
-                                 0 };
+  for (gint a = 0; a < 2; a++) {
+    window->axes[a] =
+        (CcrAxis){ start[a], stride[a], { (gint32) lo[a] }, (gint32) hi[a], crop[a], 0 };
     window->offset[a] = 0;
-    window->length[a] = resizing[a].resized;
-    placement->transform[4 * a] = line.step;
-    placement->transform[3 * a + 2] = line.first + 0.5 - 0.5 * line.step;
-    placement->transform[2 * a + 1] = placement->transform[6 + a] = 0;
+    window->length[a] = crop[a];
   }
-  placement->transform[8] = 1;
-  placement->box = (CcrBox){ edges[0].begin, edges[1].begin, edges[0].size, edges[1].size };
   window->image = window->replicate = 0;
   window->mapping = CCR_UPRIGHT;
-  window->filter = choose_filter (sampling, edges, resizing);
-  window->rounds = sampling->interpolation == CCR_BICUBIC_UINT8;
+  window->rounds = geometry->sampling.interpolation == CCR_BICUBIC_UINT8;
+  window->filter =
+      choose_filter (&geometry->sampling, (Interval[]){ { 0, size[0] }, { 0, size[1] } },
+                     (CcrResizing[]){ { crop[0], 0 }, { crop[1], 0 } });
   return TRUE;
 }
 

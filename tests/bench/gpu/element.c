@@ -218,7 +218,7 @@ allocations (const Stage *stage)
 static void
 time_stage (Stage *stage, const char *who)
 {
-  double waited[CALLS], queued[CALLS / 10];
+  double waited[CALLS], queued[CALLS];
 
   check (stage);
   for (gint i = 0; i < 2 * stage->work->n_sources; i += RUN)
@@ -227,9 +227,9 @@ time_stage (Stage *stage, const char *who)
   const guint64 before = allocations (stage);
   for (gint i = 0; i < CALLS; i++)
     waited[i] = push (stage, i, 1);
-  for (gint i = 0; i < CALLS / 10; i++)
+  for (gint i = 0; i < CALLS; i++)
     queued[i] = push (stage, i * RUN, RUN);
-  report (stage->work, who, median (waited, CALLS), median (queued, CALLS / 10));
+  report (stage->work, who, median (waited, CALLS), median (queued, CALLS));
   g_print ("{\"case\": \"%s\", \"who\": \"%s\", \"allocations\": %" G_GUINT64_FORMAT "}\n",
            stage->work->name, who, allocations (stage) - before);
 }
