@@ -10,9 +10,9 @@
 #define MOST_QUADS 52    /* in a line: with more, the shared memory crowds out the cache */
 #define MOST_READS 400   /* of quads from pairs of rows, for a line */
 #define SPARSE_STEP 3.0F /* for each pair of taps: beyond it, gathering them is less work */
-#define TALL_QUADS 36    /* a box that is cut into tiles of no more gets tall ones */
 #define TALL_WAVES 1.3F  /* of blocks, beyond which most tiles are tall, */
 #define SHORT_WAVES 0.8F /* but not so many at the end, or multiprocessors would idle */
+#define NARROW_QUADS 36  /* tiles of no more are all tall, if that leaves one wave */
 
 /* For crop-pil-cubic.cu. */
 #define CUBIC_SAMPLES 112     /* that a tile is wide, in the source */
@@ -112,11 +112,9 @@ shape_upright (CcrTiled *tiled, const Axis axes[2], const Cutter *cutter)
   const gint quads =
       gathers ? along.size * pairs[0] / 2 : (samples_under (axes[0], along.size) + 6) / 4;
   const gboolean is_usual = cutter->is_usual && pairs[0] == 1 && pairs[1] == 1;
-  const gboolean is_tall =
-      is_usual && along.count > widest.count && quads <= TALL_QUADS && !gathers;
 
   set_tiles (tiled, gathers ? CCR_READS_TAPS : CCR_READS_QUADS, along,
-             (Share){ CCR_STRIP_LINES << is_tall, 2 >> is_tall });
+             (Share){ CCR_STRIP_LINES, 2 });
   tiled->is_usual = is_usual;
   tiled->is_dense = axes[1].step < 3 * (float) pairs[1];
   tiled->quads = quads;
@@ -202,13 +200,17 @@ number_parts (CcrTiled *all, const Cutter *cutter, float parts_at_once)
 {
   CcrTiling *tiling = cutter->tiling;
   const gboolean heightens = (float) cutter->n_parts > TALL_WAVES * parts_at_once;
-  gint left = heightens ? cutter->n_parts - (gint) (SHORT_WAVES * parts_at_once) : 0;
-  gint n_parts = 0, n_first = tiling->n_first_windows;
+  gboolean all_tall = heightens && (float) cutter->n_parts <= 2 * parts_at_once;
+  gint n_parts = 0, n_first = tiling->n_first_windows, left = 0;
 
+  for (gint i = 0; all_tall && i < cutter->count; i++)
+    all_tall = all[i].quads <= NARROW_QUADS;
+  if (heightens)
+    left = cutter->n_parts - (all_tall ? 0 : (gint) (SHORT_WAVES * parts_at_once));
   for (gint i = 0; i < cutter->count; i++) {
     gint parts = all[i].end_part;
 
-    if ((left -= parts) >= 0 && all[i].is_usual && all[i].size[1] == CCR_STRIP_LINES) {
+    if ((left -= parts) >= 0 && all[i].is_usual) {
       all[i].size[1] *= 2;
       parts /= 2;
       n_first = MAX (n_first, i + 1);

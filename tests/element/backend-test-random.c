@@ -189,6 +189,20 @@ GST_START_TEST (any_number_of_boxes_matches_the_reference)
 }
 GST_END_TEST;
 
+/* On a large GPU, all of the smaller batch gets tall tiles, and the first boxes of the larger. */
+GST_START_TEST (batches_that_fill_a_gpu_match_the_reference)
+{
+  g_autoptr (GRand) rand = rand_for (8, __i__);
+  g_autoptr (TestStage) stage = test_stage_new ("width=16 height=%d data-type=%s", 225 + 9 * __i__,
+                                                PICK (rand, "float16", "float32", "uint8"));
+  g_autoptr (TestFrame) frame = test_frame_new_noise ("NV12", 640, 360, __i__);
+
+  check_random_boxes (rand, stage, frame, 60, 2, 45);
+  change_geometry (rand, stage);
+  check_random_boxes (rand, stage, frame, 200, 2, 400);
+}
+GST_END_TEST;
+
 /* Only what the boxes cover goes to a GPU, so a tap that is missed reads an earlier frame. */
 GST_START_TEST (a_few_boxes_on_a_large_frame_show_nothing_of_the_frame_before)
 {
@@ -293,6 +307,7 @@ add_tests (TCase *tests)
   tcase_add_loop_test (tests, any_settings_with_a_conv_kernel_match_the_reference, 0, 40);
   tcase_add_loop_test (tests, wide_and_tall_crops_match_the_reference, 0, 96);
   tcase_add_loop_test (tests, any_number_of_boxes_matches_the_reference, 0, 24);
+  tcase_add_loop_test (tests, batches_that_fill_a_gpu_match_the_reference, 0, 4);
   tcase_add_loop_test (tests, a_few_boxes_on_a_large_frame_show_nothing_of_the_frame_before, 0, 48);
   tcase_add_loop_test (tests, absurd_boxes_are_skipped_or_cropped_and_spoil_no_others, 0, 60);
   tcase_add_loop_test (tests, bilinear_uint8_stays_near_the_unrounded_levels_of_any_box, 0, 32);

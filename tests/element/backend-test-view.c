@@ -207,6 +207,18 @@ GST_START_TEST (every_format_is_turned_every_way)
 }
 GST_END_TEST;
 
+/* Tiles are taller in such a batch. */
+GST_START_TEST (a_batch_that_fills_a_gpu_is_turned_every_way)
+{
+  g_auto (Scene) scene = whole_scene ("NV12", 200, 160, __i__);
+  TestRegion many[120];
+
+  for (guint i = 0; i < G_N_ELEMENTS (many); i++)
+    many[i] = (TestRegion) TEST_BOX (i - 5.0, i * 7 % 100, 9 + i * 5 % 70, 6 + i * 3 % 60);
+  check_scene (&scene, "width=224 height=20 normalize=none", many, G_N_ELEMENTS (many));
+}
+GST_END_TEST;
+
 GST_START_TEST (crop_metadata_leaves_the_visible_part_of_every_format)
 {
   for (gint d = 0; d < N_DIRECTIONS; d++) {
@@ -395,6 +407,7 @@ static void
 add_tests (TCase *tests)
 {
   tcase_add_loop_test (tests, every_format_is_turned_every_way, 0, TEST_N_FORMATS);
+  tcase_add_loop_test (tests, a_batch_that_fills_a_gpu_is_turned_every_way, 0, N_DIRECTIONS);
   tcase_add_loop_test (tests, crop_metadata_leaves_the_visible_part_of_every_format, 0,
                        TEST_N_FORMATS);
   tcase_add_loop_test (tests, every_mode_sees_the_picture_as_it_is_shown, 0, G_N_ELEMENTS (modes));
