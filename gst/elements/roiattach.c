@@ -75,8 +75,7 @@ start (GstBaseTransform *base)
   GST_OBJECT_LOCK (self);
   g_autofree char *location = g_strdup (self->location);
   g_autofree char *source = g_strdup (self->source);
-  const CcrFormat format = self->format;
-  const gint first_frame = self->first_frame;
+  const CcrReadParams params = { self->format, self->first_frame, .source = source };
   const gboolean count_frames = self->count_frames;
   const GstVideoOrientationMethod video_direction = self->video_direction;
   self->step = self->frame_step;
@@ -91,7 +90,7 @@ start (GstBaseTransform *base)
                        ("location is not set; set it to a file or a folder of detections"), (NULL));
     return FALSE;
   }
-  self->detections = ccr_detections_read_source (location, format, first_frame, source, &error);
+  self->detections = ccr_detections_read (location, params, &error);
   if (self->detections == NULL) {
     if (error->code == CCR_ERROR_UNAVAILABLE)
       GST_ELEMENT_ERROR (self, RESOURCE, OPEN_READ, ("%s", error->message), (NULL));

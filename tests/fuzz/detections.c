@@ -24,7 +24,8 @@ static void
 read_as (const char *path, CcrFormat format)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (CcrDetections) detections = ccr_detections_read (path, format, -1, &error);
+  g_autoptr (CcrDetections) detections =
+      ccr_detections_read (path, (CcrReadParams){ format, .first_frame = -1 }, &error);
 
   fuzz_check_outcome (detections, error);
   if (detections != NULL && detections->rows->len > 0)

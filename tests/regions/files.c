@@ -20,7 +20,8 @@ char *
 test_read (const char *path, CcrFormat format)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (CcrDetections) detections = ccr_detections_read (path, format, -1, &error);
+  g_autoptr (CcrDetections) detections =
+      ccr_detections_read (path, (CcrReadParams){ format, .first_frame = -1 }, &error);
   g_autofree char *folder = g_strconcat (test_files_folder (), "/", NULL);
   GString *text = g_string_new (NULL);
 

@@ -52,7 +52,8 @@ GST_START_TEST (limit_is_exact)
   const char *path =
       repeated (limits[__i__].head, limits[__i__].piece, limits[__i__].most, limits[__i__].tail);
   g_autoptr (GError) error = NULL;
-  g_autoptr (CcrDetections) detections = ccr_detections_read (path, CCR_FORMAT_AUTO, 0, &error);
+  g_autoptr (CcrDetections) detections =
+      ccr_detections_read (path, (CcrReadParams){ CCR_FORMAT_AUTO, .first_frame = 0 }, &error);
 
   g_assert_no_error (error);
   path = repeated (limits[__i__].head, limits[__i__].piece, limits[__i__].most + 1,
@@ -118,7 +119,8 @@ GST_START_TEST (pipe_is_read_once_to_its_end)
 
   ck_assert (g_remove (path) == 0 && mkfifo (path, 0600) == 0);
   GThread *writer = g_thread_new ("writer", write_rows, (gpointer) path);
-  g_autoptr (CcrDetections) detections = ccr_detections_read (path, CCR_FORMAT_AUTO, -1, NULL);
+  g_autoptr (CcrDetections) detections =
+      ccr_detections_read (path, (CcrReadParams){ CCR_FORMAT_AUTO, .first_frame = -1 }, NULL);
   g_thread_join (writer);
   ck_assert_uint_eq (detections->rows->len, PIPED_ROWS);
   ck_assert_int_eq (g_array_index (detections->rows, CcrRow, PIPED_ROWS - 1).when, PIPED_ROWS);

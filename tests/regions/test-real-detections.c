@@ -162,7 +162,8 @@ GST_START_TEST (file_is_read_as_it_is)
 {
   g_autofree char *path = test_data_path (files[__i__].name);
   g_autoptr (GError) error = NULL;
-  g_autoptr (CcrDetections) detections = ccr_detections_read (path, CCR_FORMAT_AUTO, -1, &error);
+  g_autoptr (CcrDetections) detections =
+      ccr_detections_read (path, (CcrReadParams){ CCR_FORMAT_AUTO, .first_frame = -1 }, &error);
   g_autoptr (CcrRegionList) list = ccr_region_list_new ();
 
   g_assert_no_error (error);

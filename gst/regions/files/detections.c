@@ -170,8 +170,7 @@ choose_first_frame (CcrReader *reader, gint64 asked)
     ccr_warn (reader, " has timestamps, so first-frame is not used");
   else if (asked >= 0)
     return asked;
-  if (own == 0 || reader->detections->rows->len == 0 ||
-      (reader->images != NULL && reader->images->list->len > 0))
+  if (own == 0 || reader->detections->rows->len == 0 || reader->detections->images->len > 0)
     return 0;
 
   const gboolean has_0 = reader->lowest_frame == 0, as_cvat = reader->named_as_cvat_does;
@@ -217,31 +216,32 @@ read_all (CcrReader *reader, const char *path, gint64 first_frame)
                             "convert them to COCO");
 }
 
-static CcrDetections *
-read_path (const char *path, CcrFormat format, gint64 first_frame, const char *source,
-           CcrImages *images, GError **error)
+CcrDetections *
+ccr_detections_read (const char *path, CcrReadParams params, GError **error)
 {
   g_autoptr (CcrDetections) detections = g_new0 (CcrDetections, 1);
   g_autofree CcrCells *cells = g_new0 (CcrCells, 1);
   g_autoptr (GHashTable) labels = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GHashTable) images = g_hash_table_new (g_str_hash, g_str_equal);
   CcrReader reader = { detections,
                        .text.name = g_filename_display_name (path),
                        .path = path,
                        .cells = cells,
                        .labels = labels,
-                       .source = source,
-                       .images = images,
+                       .source = params.source,
+                       .images = params.of_images ? images : NULL,
                        .file_frame = -1,
                        .lowest_frame = G_MAXINT64 };
 
-  detections->format = format;
+  detections->format = params.format;
   detections->rows = g_array_new (FALSE, FALSE, sizeof (CcrRow));
   detections->points = g_array_new (FALSE, FALSE, sizeof (CcrPoint));
   detections->details = g_array_new (FALSE, FALSE, sizeof (CcrRowDetails));
   detections->results = g_ptr_array_new_with_free_func ((GDestroyNotify) ccr_result_unref);
   detections->names = g_hash_table_new (NULL, NULL);
+  detections->images = g_array_new (FALSE, FALSE, sizeof (CcrImage));
   detections->warnings = g_ptr_array_new_with_free_func (g_free);
-  read_all (&reader, path, first_frame);
+  read_all (&reader, path, params.first_frame);
 
   const gboolean failed = reader.text.error != NULL;
   if (failed)
@@ -252,23 +252,12 @@ read_path (const char *path, CcrFormat format, gint64 first_frame, const char *s
   return failed ? NULL : g_steal_pointer (&detections);
 }
 
-CcrDetections *
-ccr_detections_read_source (const char *path, CcrFormat format, gint64 first_frame,
-                            const char *source, GError **error)
-{
-  return read_path (path, format, first_frame, source, NULL, error);
-}
-
-CcrDetections *
-ccr_detections_read_images (const char *path, CcrFormat format, gint64 first_frame,
-                            CcrImages *images, GError **error)
-{
-  return read_path (path, format, first_frame, NULL, images, error);
-}
-
 void
 ccr_detections_free (CcrDetections *detections)
 {
+  for (guint i = 0; i < detections->images->len; i++)
+    g_free (g_array_index (detections->images, CcrImage, i).name);
+  g_array_unref (detections->images);
   g_array_unref (detections->rows);
   g_array_unref (detections->points);
   g_array_unref (detections->details);

@@ -3,28 +3,20 @@
 
 #include <glib-object.h>
 
-#include "gst/regions/files/images.h"
 #include "gst/regions/files/rows.h"
 
 GType ccr_format_get_type (void);
 
-/* A `first_frame` below 0 leaves it to the format. Blocks until the file or the pipe ends. An
- * error is a sentence that starts with the file's name and, where there is one, the line. */
-CcrDetections *ccr_detections_read_source (const char *path, CcrFormat format, gint64 first_frame,
-                                           const char *source, GError **error);
+typedef struct {
+  CcrFormat format;
+  gint64 first_frame; /* below 0 leaves it to the format */
+  const char *source; /* chooses among roiencode's lines; with NULL, they must all have the same */
+  gboolean of_images; /* a set of them, and not a video */
+} CcrReadParams;
 
-/* Without a `source` to choose among roiencode's lines, they must all have the same. */
-static inline CcrDetections *
-ccr_detections_read (const char *path, CcrFormat format, gint64 first_frame, GError **error)
-{
-  return ccr_detections_read_source (path, format, first_frame, NULL, error);
-}
-
-/* For a set of images. If the file names them, they are added to `images`, and a row's `when` is
- * its image's place there. */
-CcrDetections *ccr_detections_read_images (const char *path, CcrFormat format, gint64 first_frame,
-                                           CcrImages *images, GError **error);
-
+/* Blocks until the file or the pipe ends. An error is a sentence that starts with the file's name
+ * and, where there is one, the line. */
+CcrDetections *ccr_detections_read (const char *path, CcrReadParams params, GError **error);
 void ccr_detections_free (CcrDetections *detections);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CcrDetections, ccr_detections_free)
 

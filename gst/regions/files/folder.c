@@ -26,10 +26,25 @@ ccr_number_in_name (const char *name, gsize *stem_bytes)
 }
 
 gint64
+ccr_add_image (CcrReader *reader, const char *name, const char *width, const char *height)
+{
+  GArray *all = reader->detections->images;
+  gpointer known;
+
+  if (g_hash_table_lookup_extended (reader->images, name, NULL, &known))
+    return GPOINTER_TO_UINT (known);
+
+  const CcrImage image = { g_strdup (name), ccr_number_parse (width).value,
+                           ccr_number_parse (height).value };
+  g_hash_table_insert (reader->images, image.name, GUINT_TO_POINTER (all->len));
+  return g_array_append_val (all, image)->len - 1;
+}
+
+gint64
 ccr_frame_of_name (CcrReader *reader, const char *name)
 {
   if (reader->images != NULL)
-    return ccr_images_add (reader->images, name, "", "");
+    return ccr_add_image (reader, name, "", "");
 
   gsize stem_bytes, first_stem_bytes;
   const gint64 frame = ccr_number_in_name (name, &stem_bytes);

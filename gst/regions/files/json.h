@@ -41,3 +41,6 @@ double ccr_json_real (CcrReader *reader, JsonNode *node, const char *what);
 /* An array of just so many numbers. */
 void ccr_json_reals (CcrReader *reader, JsonNode *array, const char *what, double *values,
                      guint count);
+
+/* Appends to the detections' results one for each member of the object, which may be NULL. */
+void ccr_results_read (CcrReader *reader, JsonNode *object);

@@ -3,7 +3,6 @@
  * harmless. The text then ends, so a reader need not test each call. */
 #pragma once
 
-#include "gst/regions/files/images.h"
 #include "gst/regions/files/number.h"
 #include "gst/regions/files/rows.h"
 #include "gst/regions/files/table.h"
@@ -25,7 +24,7 @@ typedef struct {
   GError *doubt[CCR_N_MARKS];
 
   /* Where frames are known by the names of files. */
-  CcrImages *images; /* NULL for a video; else a name is any, and its "frame" is its place here */
+  GHashTable *images; /* NULL for a video; else from any name to its "frame", as an image's place */
   gboolean in_folder;
   gint64 file_frame; /* of the file being read, or -1 */
   char *first_name;

@@ -1,4 +1,5 @@
-#include "gst/regions/files/results.h"
+/* A region's results, from the JSON that roiencode writes for them. */
+#include "gst/regions/files/json.h"
 
 /* What a draft points to, until the result has copied it. */
 typedef GPtrArray Scratch;
@@ -79,14 +80,13 @@ static GstCropsOutput
 read_output (CcrReader *reader, const char *name, JsonNode *tensor, Scratch *scratch)
 {
   GstCropsOutput output = { .name = name };
+  const guint most_rank = G_N_ELEMENTS (output.dims);
   g_autoptr (GPtrArray) values = g_ptr_array_new ();
 
-  for (JsonNode *node = tensor;
-       node != NULL && JSON_NODE_HOLDS_ARRAY (node) &&
-               output.rank<G_N_ELEMENTS (output.dims); node = ccr_json_length (node)> 0
-           ? ccr_json_element (node, 0)
-           : NULL)
+  for (JsonNode *node = tensor; node && JSON_NODE_HOLDS_ARRAY (node) && output.rank != most_rank;) {
     output.dims[output.rank++] = ccr_json_length (node);
+    node = ccr_json_length (node) > 0 ? ccr_json_element (node, 0) : NULL;
+  }
   flatten (reader, tensor, &output, 0, values);
 
   gboolean whole = values->len > 0;

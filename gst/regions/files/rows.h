@@ -60,6 +60,12 @@ typedef struct {
   guint first_result, n_results;
 } CcrRowDetails;
 
+/* One of a set of images, which are not the frames of a video. */
+typedef struct {
+  char *name;           /* as it was written; in a folder of files, the file's own path */
+  double width, height; /* on which the boxes were drawn, or NaN */
+} CcrImage;
+
 typedef struct {
   CcrFormat format;    /* never auto */
   gint64 first_frame;  /* the file's number for the video's first frame */
@@ -68,5 +74,6 @@ typedef struct {
   GArray *details;     /* of CcrRowDetails */
   GPtrArray *results;  /* of GstCropsResult */
   GHashTable *names;   /* from the quark of a class's number to that of its name */
+  GArray *images;      /* of CcrImage, if the file names any; a row's `when` is a place in it */
   GPtrArray *warnings; /* sentences for the user */
 } CcrDetections;

@@ -41,7 +41,7 @@ class Entry(NamedTuple):
 
 
 class Annotations(_native.Holder):
-    """Holds a CcrAnnotations."""
+    """Holds a CcrDetections."""
 
     def __init__(self, path: Path, file_format: str, first_frame: int) -> None:
         self._plugin, error = _native.plugin(), c_void_p()

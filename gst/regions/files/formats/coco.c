@@ -19,11 +19,10 @@ static void
 read_image (CcrReader *reader, JsonNode *image, GHashTable *frames)
 {
   const gint64 id = whole (reader, image, "id");
-  gint64 frame =
-      reader->images
-          ? ccr_images_add (reader->images, ccr_json_text (image, "file_name"),
-                            ccr_json_text (image, "width"), ccr_json_text (image, "height"))
-          : ccr_frame_of_name (reader, ccr_json_text (image, "file_name"));
+  gint64 frame = reader->images ? ccr_add_image (reader, ccr_json_text (image, "file_name"),
+                                                 ccr_json_text (image, "width"),
+                                                 ccr_json_text (image, "height"))
+                                : ccr_frame_of_name (reader, ccr_json_text (image, "file_name"));
 
   if (frame < 0) {
     const gboolean numbered = ccr_json_member (image, "frame_id") != NULL;

@@ -39,8 +39,8 @@ start_parent (Cvat *cvat, gboolean is_image)
   cvat->parent.track = is_image ? -1 : ccr_read_track (reader, id);
   cvat->parent.label = ccr_read_label (reader, attribute (cvat, "label"));
   if (is_image && reader->images != NULL) {
-    cvat->parent.when = ccr_images_add (reader->images, attribute (cvat, "name"),
-                                        attribute (cvat, "width"), attribute (cvat, "height"));
+    cvat->parent.when = ccr_add_image (reader, attribute (cvat, "name"), attribute (cvat, "width"),
+                                       attribute (cvat, "height"));
     return;
   }
   if (cvat->task >= 0 && task != cvat->task)

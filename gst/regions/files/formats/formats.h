@@ -71,7 +71,10 @@ void ccr_settle_units (CcrReader *reader);
 /* The number before the name's extension, or -1. Sets `stem_bytes` to the length before it. */
 gint64 ccr_number_in_name (const char *name, gsize *stem_bytes);
 
-/* The same, taken as a frame: it fails if the reader's names are not all of one video. */
+/* An image's place among the detections' images, where it is added if it is new. */
+gint64 ccr_add_image (CcrReader *reader, const char *name, const char *width, const char *height);
+
+/* That place, or the name's number taken as a frame, if all the names are of one video. */
 gint64 ccr_frame_of_name (CcrReader *reader, const char *name);
 
 /* The frame of the file being read. One without a number gets `first`, and a warning. */

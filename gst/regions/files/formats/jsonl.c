@@ -1,6 +1,6 @@
 /* What roiencode writes: a line of JSON for each frame, with its regions and their results. */
 #include "gst/regions/files/formats/formats.h"
-#include "gst/regions/files/results.h"
+#include "gst/regions/files/json.h"
 
 /* Leaves room for the ids that a frame has already. */
 #define MAX_ID 1000000000
