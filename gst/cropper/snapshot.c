@@ -110,12 +110,6 @@ ccr_snapshot_doubt (const CcrSnapshot *snapshot)
   return NULL;
 }
 
-CcrSnapshot *
-ccr_snapshot_ref (CcrSnapshot *snapshot)
-{
-  return g_atomic_rc_box_acquire (snapshot);
-}
-
 static void
 clear_snapshot (gpointer data)
 {

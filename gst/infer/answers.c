@@ -129,12 +129,6 @@ ccr_answers_new (CcrModel *model, const CcrAnswerParams *params, GError **error)
   return g_steal_pointer (&answers);
 }
 
-CcrAnswers *
-ccr_answers_ref (CcrAnswers *answers)
-{
-  return g_atomic_rc_box_acquire (answers);
-}
-
 static void
 clear_answers (gpointer data)
 {

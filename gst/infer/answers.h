@@ -33,7 +33,7 @@ gboolean ccr_answers_choose_outputs (const CcrModelFile *file, const char *names
 
 /* Takes the model's reference, even if it fails because no output fits. */
 CcrAnswers *ccr_answers_new (CcrModel *model, const CcrAnswerParams *params, GError **error);
-CcrAnswers *ccr_answers_ref (CcrAnswers *answers);
+#define ccr_answers_ref(answers) g_atomic_rc_box_acquire (answers)
 void ccr_answers_unref (CcrAnswers *answers);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CcrAnswers, ccr_answers_unref)
 

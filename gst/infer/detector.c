@@ -161,12 +161,6 @@ ccr_detector_new (GstCropsInfer *infer, const CcrDetectorParams *given, double f
   return g_steal_pointer (&detector);
 }
 
-CcrDetector *
-ccr_detector_ref (CcrDetector *detector)
-{
-  return g_atomic_rc_box_acquire (detector);
-}
-
 static void
 clear_detector (gpointer data)
 {

@@ -24,7 +24,7 @@ gboolean ccr_detector_suits_any_frame (const CcrModelFile *file, const CcrDetect
 /* For frames of this width over height, cropped on that GPU, or on the CPU for -1. Blocks. */
 CcrDetector *ccr_detector_new (GstCropsInfer *infer, const CcrDetectorParams *given,
                                double frame_aspect, gint device_id, GError **error);
-CcrDetector *ccr_detector_ref (CcrDetector *detector);
+#define ccr_detector_ref(detector) g_atomic_rc_box_acquire (detector)
 void ccr_detector_unref (CcrDetector *detector);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CcrDetector, ccr_detector_unref)
 

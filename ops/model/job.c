@@ -22,12 +22,6 @@ ccr_job_new (const CcrJobParams *params, const CcrPorts *outputs, GError **error
   return g_steal_pointer (&job);
 }
 
-CcrJob *
-ccr_job_ref (CcrJob *job)
-{
-  return g_atomic_rc_box_acquire (job);
-}
-
 static void
 clear_job (gpointer data)
 {

@@ -41,6 +41,6 @@ typedef struct {
 
 /* `outputs` describes one row of each. Takes a reference to the batch. */
 CcrJob *ccr_job_new (const CcrJobParams *params, const CcrPorts *outputs, GError **error);
-CcrJob *ccr_job_ref (CcrJob *job);
+#define ccr_job_ref(job) g_atomic_rc_box_acquire (job)
 void ccr_job_unref (CcrJob *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CcrJob, ccr_job_unref)

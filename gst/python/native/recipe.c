@@ -76,12 +76,6 @@ ccr_recipe_new (const char *const *words, GError **error)
   return parsed ? g_steal_pointer (&recipe) : NULL;
 }
 
-CcrRecipe *
-ccr_recipe_ref (CcrRecipe *recipe)
-{
-  return g_atomic_rc_box_acquire (recipe);
-}
-
 static void
 clear_recipe (gpointer data)
 {

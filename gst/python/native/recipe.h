@@ -14,7 +14,7 @@ typedef struct {
 /* `words` has a property's name and then its value, for each, and ends with NULL. Blocks on the
  * file of conv-model. */
 CCR_FOR_PYTHON CcrRecipe *ccr_recipe_new (const char *const *words, GError **error);
-CcrRecipe *ccr_recipe_ref (CcrRecipe *recipe);
+#define ccr_recipe_ref(recipe) g_atomic_rc_box_acquire (recipe)
 CCR_FOR_PYTHON void ccr_recipe_unref (CcrRecipe *recipe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CcrRecipe, ccr_recipe_unref)
 
