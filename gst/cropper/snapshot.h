@@ -20,6 +20,6 @@ CcrSnapshot *ccr_snapshot_new (const CcrProperties *properties, const CcrSetting
                                GError **error);
 /* Something that is allowed but is likely a mistake, or NULL. */
 const char *ccr_snapshot_doubt (const CcrSnapshot *snapshot);
-#define ccr_snapshot_ref(snapshot) g_atomic_rc_box_acquire (snapshot)
+#define ccr_snapshot_ref(snapshot) g_atomic_rc_box_acquire ((CcrSnapshot *) (snapshot))
 void ccr_snapshot_unref (CcrSnapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CcrSnapshot, ccr_snapshot_unref)

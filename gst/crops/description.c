@@ -43,8 +43,8 @@ G_STATIC_ASSERT (sizeof (PackedRow) == 128);
 static GstStructure *_Atomic spares[N_FIELDS + 1][N_SPARES]; /* by their number of fields */
 static GType types[N_FIELDS];
 
-static gpointer
-find_types (gpointer unused)
+void
+ccr_description_init (void)
 {
   for (gint i = 0; i < N_FIELDS; i++)
     types[i] = i >= DATA_TYPE && i <= COLOR ? G_TYPE_STRING : G_TYPE_UINT;
@@ -53,7 +53,6 @@ find_types (gpointer unused)
   types[MEAN] = types[STD] = types[ROWS] = G_TYPE_BYTES;
   types[TENSOR] = GST_TYPE_BUFFER;
   types[LABELS] = G_TYPE_STRV;
-  return NULL;
 }
 
 static GstStructure *
@@ -64,13 +63,11 @@ take_empty (guint n_fields)
                                                "layout", "color",       "features",     "mean",
                                                "std",    "batch",       "tensor",       "rows",
                                                "labels" };
-  static GOnce once = G_ONCE_INIT;
   GstStructure *empty;
 
   for (gint i = 0; i < N_SPARES; i++)
     if (spares[n_fields][i] != NULL && (empty = atomic_exchange (&spares[n_fields][i], NULL)))
       return empty;
-  g_once (&once, find_types, NULL);
   empty = gst_structure_new_empty ("crops");
   for (guint i = 0; i < n_fields; i++)
     gst_structure_take_value (empty, names[i], &(GValue){ .g_type = types[i] });

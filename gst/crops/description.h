@@ -4,6 +4,9 @@
 
 #include "gst/crops/crops.h"
 
+/* Call it once, before the others. */
+void ccr_description_init (void);
+
 /* It holds a reference to the crops. */
 GstStructure *ccr_description_new (GstCrops *crops);
 

@@ -29,6 +29,7 @@ register_meta (gpointer unused)
   GstMetaInfo *info =
       (GstMetaInfo *) gst_meta_register_custom (GST_CROPS_META_NAME, tags, NULL, NULL, NULL);
 
+  ccr_description_init ();
   /* A custom meta is registered without a function for its end, but has a place for one. */
   if (info != NULL) {
     free_custom_meta = info->free_func;

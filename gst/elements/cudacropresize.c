@@ -136,7 +136,7 @@ freeze_settings (GstCudaCropResize *self, const char *doubts[2], GError **error)
   g_autoptr (CcrSettings) settings = ccr_settings_new (&self->properties, error);
 
   self->snapshot = settings ? ccr_snapshot_new (&self->properties, settings, error) : NULL;
-  if (self->snapshot == NULL)
+  if (settings == NULL || self->snapshot == NULL)
     return FALSE;
   if (settings->device.device_id < 0)
     settings->device.device_id = ccr_sharing_device (GST_ELEMENT (self), &self->cuda_context);
