@@ -132,7 +132,7 @@ event_free (CcrEvent *event)
 static gboolean
 event_record (CcrEvent *event, gpointer on, GError **error)
 {
-  return ccr_cuda_check (cudaEventRecord ((cudaEvent_t) event, on), "record an event", error);
+  return ccr_cuda_check (ccr_cuda_record ((cudaEvent_t) event, on), "record an event", error);
 }
 
 static gboolean

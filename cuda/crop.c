@@ -225,15 +225,13 @@ launch_kernel (CcrContext *context, cudaError_t (*launcher) (const CcrCropLaunch
 }
 
 static cudaError_t
-launch_part (CcrContext *context, const CcrCropJob *job, CcrCropLaunch *part,
+launch_part (CcrContext *context, const CcrCropJob *job, const CcrCropLaunch *part,
              const CcrLayerArgs *layer)
 {
   const CcrWindow *window = &job->windows[0];
 
   if (is_tiled (job, layer))
     return launch_tiles (context, job->frame, part, window->filter == CCR_FILTER_PIL_CUBIC);
-  if (job->frame != NULL && !ccr_frame_is_shown_as_stored (job->frame))
-    turn_pixels (&part->args.pixels, job->frame);
   if (layer != NULL) {
     context->kernel = "sampled, which convolves under the taps alone";
     return ccr_launch_crop_sampled (part, layer);
@@ -258,18 +256,19 @@ launch_all (CcrContext *context, const CcrCropJob *job, const CcrLayerArgs *laye
   const gint launches = (job->out.batch - 1) / (gint) MIN (limit, G_MAXINT32 / cells) + 1;
   const gint most = (job->out.batch - 1) / launches + 1;
   const gsize row_bytes = ccr_map_bytes (&job->out) / job->out.batch;
-  CcrCropLaunch all;
+  CcrCropLaunch part;
 
-  if (!describe (&all, context, job, error))
+  if (!describe (&part, context, job, error))
     return FALSE;
+  if (job->frame != NULL && !is_tiled (job, layer) && !ccr_frame_is_shown_as_stored (job->frame))
+    turn_pixels (&part.args.pixels, job->frame);
   for (gint first = 0; first < job->out.batch; first += most) {
     const gint window = MIN (first, job->count);
-    CcrCropLaunch part = all;
 
     part.args.out.data = (guint8 *) job->out.data + first * row_bytes;
     part.args.out.batch = MIN (most, job->out.batch - first);
     part.args.count = MIN (job->count - window, part.args.out.batch);
-    part.windows += window;
+    part.windows = job->windows + window;
     if (!ccr_cuda_check (launch_part (context, job, &part, layer), "crop", error))
       return FALSE;
   }

@@ -21,6 +21,7 @@ void ccr_cuda_enter (CcrDevice *device);
 void ccr_cuda_leave (CcrDevice *device);
 cudaError_t ccr_cuda_launch_tiles (const CcrCropLaunch *launch, const cudaFunction_t *sizes,
                                    CcrTiledBatch *batch);
+cudaError_t ccr_cuda_record (cudaEvent_t event, cudaStream_t stream);
 
 /* crop.c */
 gsize ccr_cuda_crop_scratch_bytes (gint count);

@@ -18,6 +18,7 @@ static struct {
   __typeof__ (cuDevicePrimaryCtxRetain) *retain;
   __typeof__ (cuThreadExchangeStreamCaptureMode) *swap_capture_mode;
   __typeof__ (cuLaunchKernelEx) *launch;
+  __typeof__ (cuEventRecord) *record;
   __typeof__ (cuCtxPushCurrent) *push;
   __typeof__ (cuCtxPopCurrent) *pop;
 } driver;
@@ -40,6 +41,7 @@ load (GError **error)
                      dlerror ());
   /* A driver without it is refused for its version, which says more. */
   driver.launch = dlsym (library, "cuLaunchKernelEx");
+  driver.record = dlsym (library, "cuEventRecord");
   if (!(driver.init = dlsym (library, "cuInit")) ||
       !(driver.error_string = dlsym (library, "cuGetErrorString")) ||
       !(driver.version = dlsym (library, "cuDriverGetVersion")) ||
@@ -112,9 +114,15 @@ ccr_cuda_launch_tiles (const CcrCropLaunch *launch, const cudaFunction_t *sizes,
   };
   gint size = 0;
 
-  while (count > CCR_TILED_CAPACITY (size))
+  while ((gsize) tiling->window_bytes > CCR_TILED_CAPACITY (size) * sizeof (CcrTiled))
     size++;
   return (cudaError_t) driver.launch (&config, sizes[size], (void *[]){ batch }, NULL);
+}
+
+cudaError_t
+ccr_cuda_record (cudaEvent_t event, cudaStream_t stream)
+{
+  return (cudaError_t) driver.record (event, stream);
 }
 
 /* While the application captures a CUDA graph, an allocation or a wait on any thread spoils the

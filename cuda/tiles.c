@@ -7,16 +7,20 @@
 #define MOST_OUTPUTS 256
 #define MOST_OUTPUTS_LARGE 384
 #define MOST_OUTPUTS_TURNED 128
-#define MOST_QUADS 52    /* in a line: with more, the shared memory crowds out the cache */
-#define MOST_READS 400   /* of quads from pairs of rows, for a line */
-#define SPARSE_STEP 3.0F /* for each pair of taps: beyond it, gathering them is less work */
-#define TALL_WAVES 1.3F  /* of blocks, beyond which most tiles are tall, */
-#define SHORT_WAVES 0.8F /* but not so many at the end, or multiprocessors would idle */
-#define NARROW_QUADS 36  /* tiles of no more are all tall, if that leaves one wave */
+#define MOST_OUTPUTS_RAGGED 128 /* of a usual tile, where rows end inside a sector of memory */
+#define LEAST_RAGGED 192        /* and are longer than this */
+#define RUN_OUTPUTS 64          /* that a warp makes at once */
+#define MOST_QUADS 52           /* in a line: with more, the shared memory crowds out the cache */
+#define MOST_READS 400          /* of quads from pairs of rows, for a line */
+#define SPARSE_STEP 3.0F        /* for each pair of taps: beyond it, gathering them is less work */
+#define TALL_WAVES 1.3F         /* of blocks, beyond which most tiles are tall, */
+#define SHORT_WAVES 0.8F        /* but not so many at the end, or multiprocessors would idle */
+#define NARROW_QUADS 36         /* tiles of no more are all tall, if that leaves one wave */
 
 /* For crop-pil-cubic.cu. */
-#define CUBIC_SAMPLES 112     /* that a tile is wide, in the source */
-#define CUBIC_LEAST_HELD 1000 /* pixels between its passes */
+#define CUBIC_SAMPLES 112      /* a tile's columns times the step down, so that it can be tall; */
+#define CUBIC_WIDE_SAMPLES 360 /* and times the step across, or its table would be too large */
+#define CUBIC_LEAST_HELD 1000  /* pixels between its passes */
 #define CUBIC_MOST_HELD 4400
 #define CUBIC_MOST_HELD_NARROW 3600 /* whose tables are larger */
 
@@ -85,10 +89,11 @@ set_tiles (CcrTiled *tiled, CcrReading reading, Share along, Share down)
 /* What the windows of a launch are cut by, and what is found of them all. */
 typedef struct {
   CcrTiling *tiling;
-  gboolean is_cubic, is_usual, swapped;
+  gboolean is_cubic, is_usual, is_ragged, swapped;
   gint count, most_vectors;
-  Share widest;
+  Share widest, widest_ragged;
   gint cubic_held;
+  CcrWindowRest *next_rest;
   gint n_cut, n_parts, vectors;
   float read_pixels;
 } Cutter;
@@ -100,18 +105,21 @@ static inline gint
 shape_upright (CcrTiled *tiled, const Axis axes[2], const Cutter *cutter)
 {
   const CcrTiling *tiling = cutter->tiling;
-  const Share widest = cutter->widest;
   const gint pairs[2] = { (axes[0].taps + 1) / 2, (axes[1].taps + 1) / 2 };
+  const gboolean is_usual = cutter->is_usual && pairs[0] == 1 && pairs[1] == 1;
+  const gboolean is_ragged = is_usual && cutter->is_ragged;
+  const Share widest = is_ragged ? cutter->widest_ragged : cutter->widest;
   const gboolean gathers = axes[0].step > SPARSE_STEP * (float) pairs[0];
   const gint most_quads = pairs[1] * MOST_QUADS <= MOST_READS
                               ? MOST_QUADS
                               : MAX (MOST_READS / pairs[1], MOST_QUADS / 2);
   const gint most =
       gathers ? 2 * most_quads / pairs[0] : outputs_over (axes[0], 4 * most_quads - 3, widest.size);
-  const Share along = most >= widest.size ? widest : share_line (tiling, most);
+  const Share along = most >= widest.size ? widest
+                      : is_ragged         ? share_out (tiling->outputs[0], most, RUN_OUTPUTS)
+                                          : share_line (tiling, most);
   const gint quads =
       gathers ? along.size * pairs[0] / 2 : (samples_under (axes[0], along.size) + 6) / 4;
-  const gboolean is_usual = cutter->is_usual && pairs[0] == 1 && pairs[1] == 1;
 
   set_tiles (tiled, gathers ? CCR_READS_TAPS : CCR_READS_QUADS, along,
              (Share){ CCR_STRIP_LINES, 2 });
@@ -130,8 +138,9 @@ static inline gint
 shape_pil_cubic (CcrTiled *tiled, const Axis axes[2], const Cutter *cutter)
 {
   const CcrTiling *tiling = cutter->tiling;
-  const float step = MAX (MAX (axes[0].step, axes[1].step), 1);
-  const gint columns = CLAMP ((gint) (CUBIC_SAMPLES / step), step > 16 ? 4 : 16, CCR_CUBIC_COLUMNS);
+  const float step = MAX (MAX (axes[0].step * CUBIC_SAMPLES / CUBIC_WIDE_SAMPLES, axes[1].step), 1);
+  const gint columns = CLAMP ((gint) (CUBIC_SAMPLES / step),
+                              MAX (axes[0].step, axes[1].step) > 16 ? 4 : 16, CCR_CUBIC_COLUMNS);
   const Share across = share_line (tiling, columns);
   const gint held =
       MIN (cutter->cubic_held, across.size < 32 ? CUBIC_MOST_HELD_NARROW : CUBIC_MOST_HELD);
@@ -162,6 +171,31 @@ choose_cubic_held (const CcrCropLaunch *launch)
          (gint) MIN (0.4F * all / (float) launch->gpu.multiprocessors, CUBIC_MOST_HELD);
 }
 
+static inline void
+pack_window (Cutter *cutter, const CcrWindow *window, CcrTiled *tiled)
+{
+  const gint x = cutter->swapped, y = !x;
+  const CcrAxis *u = &window->axes[x], *v = &window->axes[y];
+
+  tiled->step[0] = u->step, tiled->step[1] = v->step;
+  tiled->lo[0] = (gint16) u->lo, tiled->lo[1] = (gint16) v->lo;
+  tiled->hi[0] = (gint16) u->hi, tiled->hi[1] = (gint16) v->hi;
+  tiled->filter = window->filter;
+  tiled->rounds = window->rounds;
+  tiled->rest_bytes = 0;
+  if (window->is_stretched)
+    return;
+
+  tiled->rest_bytes = (char *) cutter->next_rest - (char *) tiled;
+  *cutter->next_rest++ = (CcrWindowRest){ { u->start, v->start },
+                                          { u->lo, v->lo },
+                                          { u->hi, v->hi },
+                                          { u->resized, v->resized },
+                                          { u->cut, v->cut },
+                                          { window->offset[x], window->offset[y] },
+                                          { window->length[x], window->length[y] } };
+}
+
 /* With the antialiased tiles first, the multiprocessors finish together. */
 static inline __attribute__ ((always_inline)) void
 cut_window (Cutter *cutter, const CcrWindow *window, CcrTiled *all, gboolean has_two_taps)
@@ -174,13 +208,8 @@ cut_window (Cutter *cutter, const CcrWindow *window, CcrTiled *all, gboolean has
                         ? &all[tiling->n_first_windows++]
                         : &all[cutter->count - 1 - (cutter->n_cut - tiling->n_first_windows)];
 
-  tiled->window = *window;
   tiled->row = cutter->n_cut++;
-  for (gint a = 0; cutter->swapped && a < 2; a++) {
-    tiled->window.axes[a] = window->axes[!a];
-    tiled->window.offset[a] = window->offset[!a];
-    tiled->window.length[a] = window->length[!a];
-  }
+  pack_window (cutter, window, tiled);
 
   const gint vectors = !has_two_taps && cutter->is_cubic ? shape_pil_cubic (tiled, axes, cutter)
                                                          : shape_upright (tiled, axes, cutter);
@@ -288,27 +317,33 @@ ccr_cuda_cut_tiles (const CcrCropLaunch *launch, const CcrFrame *frame, gboolean
   const gboolean is_usual = !is_cubic && has_usual_formats (args, frame);
   /* Large tiles are slower where rows end inside a sector of memory. */
   const gboolean likes_large = is_usual && (swapped || stores_runs (args, 16));
+  const gboolean is_ragged = is_usual && !likes_large && sides[0] > LEAST_RAGGED;
   CcrTiling *tiling = &batch->tiling;
 
   batch->args = *args;
-  *tiling = (CcrTiling){ .shown = { show_axis (frame, swapped), show_axis (frame, !swapped) },
-                         .transposes = frame->turn.transposes,
-                         .outputs = { sides[swapped], sides[!swapped] },
-                         .stores_twos = !frame->turn.transposes && stores_runs (args, 2),
-                         .stores_fours = stores_runs (args, 4),
-                         .blocks_a_part =
-                             is_cubic ? 1 : (sides[!swapped] - 1) / (2 * CCR_STRIP_LINES) + 1 };
+  *tiling = (CcrTiling){
+    .shown = { show_axis (frame, swapped), show_axis (frame, !swapped) },
+    .transposes = frame->turn.transposes,
+    .outputs = { sides[swapped], sides[!swapped] },
+    .stores_twos = !frame->turn.transposes && stores_runs (args, 2),
+    .stores_fours = stores_runs (args, 4),
+    .spreads = !stores_runs (args, 4) && args->out.layout == CCR_NCHW && !args->levels.gray,
+    .blocks_a_part = is_cubic ? 1 : (sides[!swapped] - 1) / (2 * CCR_STRIP_LINES) + 1
+  };
 
   Cutter cutter = { tiling,
                     is_cubic,
                     is_usual,
+                    is_ragged,
                     swapped,
                     args->count,
                     (launch->gpu.shared_bytes - CCR_TILE_STATIC_BYTES) / 16,
                     share_line (tiling, swapped       ? MOST_OUTPUTS_TURNED
                                         : likes_large ? MOST_OUTPUTS_LARGE
                                                       : MOST_OUTPUTS),
-                    .cubic_held = is_cubic ? choose_cubic_held (launch) : 0 };
+                    share_out (sides[0], MOST_OUTPUTS_RAGGED, RUN_OUTPUTS),
+                    .cubic_held = is_cubic ? choose_cubic_held (launch) : 0,
+                    .next_rest = (CcrWindowRest *) (batch->windows + args->count) };
   /* Knowing the taps, the compiler cuts a window in half the time. */
   for (const CcrWindow *window = launch->windows; cutter.n_cut < cutter.count; window++)
     if (window->filter < CCR_FILTER_ROI_ALIGN)
@@ -316,7 +351,8 @@ ccr_cuda_cut_tiles (const CcrCropLaunch *launch, const CcrFrame *frame, gboolean
     else
       cut_window (&cutter, window, batch->windows, FALSE);
   tiling->shared_bytes = 16 * cutter.vectors;
+  tiling->window_bytes = (gint) ((char *) cutter.next_rest - (char *) batch->windows);
   number_parts (batch->windows, &cutter,
-                likes_large ? (float) wave / (float) tiling->blocks_a_part : INFINITY);
+                likes_large || is_ragged ? (float) wave / (float) tiling->blocks_a_part : INFINITY);
   plan_fetching (batch->windows, &cutter, launch, wave);
 }

@@ -15,6 +15,15 @@ ccr_crop_scratch_bytes (CcrContext *context, gint count)
   return context->backend->crop_scratch_bytes ? context->backend->crop_scratch_bytes (count) : 0;
 }
 
+static inline gboolean
+suits (const CcrWindow *window, const CcrMap *out)
+{
+  return window->mapping == CCR_UPRIGHT && window->is_stretched
+             ? window->length[0] == out->width && window->length[1] == out->height
+             : window->offset[0] + window->length[0] <= out->width &&
+                   window->offset[1] + window->length[1] <= out->height;
+}
+
 static gboolean
 check (const CcrCropJob *job, GError **error)
 {
@@ -37,9 +46,7 @@ check (const CcrCropJob *job, GError **error)
   for (gint i = 0; i < job->count; i++) {
     const CcrWindow *window = &job->windows[i];
 
-    if (window->mapping != job->windows[0].mapping ||
-        window->offset[0] + window->length[0] > out->width ||
-        window->offset[1] + window->length[1] > out->height)
+    if (window->mapping != job->windows[0].mapping || !suits (window, out))
       return ccr_fail (error, CCR_ERROR_INVALID, "window %d was made for another crop", i);
     if (window->mapping == CCR_UPRIGHT && (window->image < 0 || window->image >= images))
       return ccr_fail (error, CCR_ERROR_INVALID, "box %d names image %d of a batch of %d", i,

@@ -17,7 +17,7 @@ CCR_DEVICE void
 tabulate (const CcrTiled &tiled, const CcrTiling &tiling, const Tile &tile, Bands &bands,
           float4 *table, int a, int i)
 {
-  const CcrWindow window = axis_with_filter (tiled.window, a, CCR_FILTER_PIL_CUBIC);
+  const CcrWindow window = axis_of (tiled, tiling, a, CCR_FILTER_PIL_CUBIC, tiled.rest_bytes);
   const CcrShownAxis &axis = tiling.shown[a];
   const int first = a ? tile.first[1] : tile.first[0],
             last = (a ? tile.count[1] : tile.count[0]) - 1;
@@ -68,7 +68,7 @@ tabulate (const CcrTiled &tiled, const CcrTiling &tiling, const Tile &tile, Band
 }
 
 CCR_DEVICE void
-end_passes (const CcrCropArgs &args, const CcrWindow &window, Quad (&quads)[2])
+end_passes (const CcrCropArgs &args, const CcrTiled &tiled, Quad (&quads)[2])
 {
   const auto end_all = [&] (bool rounds) {
 #pragma unroll
@@ -78,7 +78,7 @@ end_passes (const CcrCropArgs &args, const CcrWindow &window, Quad (&quads)[2])
     }
   };
 
-  window.rounds ? end_all (true) : end_all (false);
+  tiled.rounds ? end_all (true) : end_all (false);
 }
 
 /* Adds a band to four columns of two rows. read (u, v) gives four samples of row v from u on. */
@@ -117,6 +117,16 @@ deal_out (int columns, int rows, Body body)
   }
 }
 
+/* Where four neighbours cannot be stored at once, a vector of a whole tile has columns that lie a
+ * quarter of it apart, so that neighbouring threads store neighbours. */
+constexpr int QUARTER = CCR_CUBIC_COLUMNS / 4;
+
+CCR_DEVICE bool
+spreads (const CcrTiling &tiling, const Tile &tile)
+{
+  return tiling.spreads && tile.count[0] == CCR_CUBIC_COLUMNS;
+}
+
 CCR_DEVICE void
 filter_across (const CcrCropArgs &args, const CcrTiled &tiled, const CcrTiling &tiling,
                const Tile &tile, const Bands &bands, const float4 *table, float4 *rows)
@@ -151,12 +161,16 @@ filter_across (const CcrCropArgs &args, const CcrTiled &tiled, const CcrTiling &
     for (int i = 0; i < 8; i++)
       sums[i / 4].set (i % 4,
                        above_fill (args, sums[i / 4].get (i % 4), bands.inside[4 * group + i % 4]));
-    end_passes (args, tiled.window, sums);
+    end_passes (args, tiled, sums);
 #pragma unroll
     for (int i = 0; i < 6; i++) {
       const float *c = sums[i / 3].c[i % 3];
-      rows[(2 * pair + i / 3) * ccr_row_vectors (&tiled) + 3 * group + i % 3] =
-          make_float4 (c[0], c[1], c[2], c[3]);
+      float4 *row = rows + (2 * pair + i / 3) * ccr_row_vectors (&tiled) + i % 3;
+
+      if (!spreads (tiling, tile))
+        row[3 * group] = make_float4 (c[0], c[1], c[2], c[3]);
+      for (int k = 0; k < 4 && spreads (tiling, tile); k++)
+        (&row[3 * (4 * group % QUARTER + k)].x)[4 * group / QUARTER] = c[k];
     }
   });
 }
@@ -186,16 +200,20 @@ filter_down (const CcrCropArgs &args, const CcrTiled &tiled, const CcrTiling &ti
               fmaf (i < 4 ? weight.x : weight.y, samples[i % 4], sums[i / 4].c[c][i % 4]);
       }
     }
-    end_passes (args, tiled.window, sums);
+    end_passes (args, tiled, sums);
 #pragma unroll
     for (int i = 0; i < 24; i++)
       sums[i / 12].c[i / 4 % 3][i % 4] += args.levels.normalized_fill[i / 4 % 3];
     with_crop (args.out, tiled.row, [&] (auto *crop) {
 #pragma unroll
-      for (int r = 0; r < 2 && 2 * pair + r < tile.count[1]; r++)
-        store_across (args, tiling, crop,
-                      (tile.first[1] + 2 * pair + r) * args.out.width + tile.first[0] + 4 * group,
-                      tile.count[0] - 4 * group, sums[r]);
+      for (int r = 0; r < 2 && 2 * pair + r < tile.count[1]; r++) {
+        const int first = (tile.first[1] + 2 * pair + r) * args.out.width + tile.first[0];
+
+        if (spreads (tiling, tile))
+          store_spread<QUARTER> (args.out, crop, first + group, sums[r]);
+        else
+          store_across (args, tiling, crop, first + 4 * group, tile.count[0] - 4 * group, sums[r]);
+      }
     });
   });
 }
@@ -241,5 +259,6 @@ __launch_bounds__ (THREADS, CCR_TILE_BLOCKS - 1)
 cudaError_t
 load_crop_pil_cubic (CcrGpu *gpu)
 {
-  return load_tiled (*gpu, gpu->pil_cubic, crop_pil_cubic<0>, crop_pil_cubic<1>, crop_pil_cubic<2>);
+  return load_tiled (*gpu, gpu->pil_cubic, crop_pil_cubic<0>, crop_pil_cubic<1>, crop_pil_cubic<2>,
+                     crop_pil_cubic<3>);
 }

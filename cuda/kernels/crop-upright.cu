@@ -49,12 +49,12 @@ place_pair (const CcrTiled &tiled, const Room &room, int number, const Pair &pai
 }
 
 /* Fills output i's slots in `along` (a = 0) or in `down`. Returns stored samples that hold its
- * taps. `filter` is the window's. */
+ * taps. `filter` and `has_rest` are the window's. */
 CCR_DEVICE CcrSpan
 tabulate (const CcrTiled &tiled, const CcrTiling &tiling, const Room &room, int a, int i,
-          int output, int filter)
+          int output, int filter, bool has_rest)
 {
-  const CcrWindow window = axis_with_filter (tiled.window, a, filter);
+  const CcrWindow window = axis_of (tiled, tiling, a, filter, has_rest);
   const CcrShownAxis &axis = tiling.shown[a];
   const int size = a ? LINES : tiled.size[0];
   const auto put = [&] (int row, Pair pair) {
@@ -243,7 +243,7 @@ write_lines (const CcrCropArgs &args, const CcrTiled &tiled, const CcrTiling &ti
     for (int n = 0; n < 2; n++)
       sums[n] = blend_along (args.levels, samples, room.along + (n ? other : i), size,
                              PLAIN ? 1 : tiled.depths[0]);
-    if (!PLAIN && (args.levels.gray || tiled.window.filter == CCR_FILTER_CUBIC))
+    if (!PLAIN && (args.levels.gray || tiled.filter == CCR_FILTER_CUBIC))
       mix_and_clip (args.levels, sums[0]), mix_and_clip (args.levels, sums[1]);
 
     const auto value = [&] (int c, int r, int n) { return sums[n].c[c][r]; };
@@ -295,23 +295,26 @@ make_tile (const CcrCropArgs &args, const CcrTiled *windows, const CcrTiled &til
   Pair *along = (Pair *) samples + tiled.quads * CCR_QUAD_VECTORS;
   Pair *down = along + tiled.depths[0] * tiled.size[0];
   const Room room = { samples, along, down, (ushort2 *) (down + tiled.depths[1] * tiled.size[1]) };
-  const int filter = tiled.window.filter;
-
+  const auto tabulate_all = [&] (int filter, bool has_rest) CCR_INLINED {
 #pragma unroll 1
-  for (int n = threadIdx.x - tiled.size[1]; n < tiled.size[0]; n += THREADS) {
-    const int a = n < 0, i = a ? threadIdx.x : n, last = (a ? tile.count[1] : tile.count[0]) - 1;
-    const int output = (a ? tile.first[1] : tile.first[0]) + min (i, last);
-    /* Knowing the filter, the compiler finds taps in a third of the time. */
-    const CcrSpan span = filter == CCR_FILTER_LINEAR
-                             ? tabulate (tiled, tiling, room, a, i, output, CCR_FILTER_LINEAR)
-                         : filter == CCR_FILTER_PIL_LINEAR
-                             ? tabulate (tiled, tiling, room, a, i, output, CCR_FILTER_PIL_LINEAR)
-                             : tabulate (tiled, tiling, room, a, i, output, filter);
-    if (i == 0)
-      ends[a][0] = span;
-    if (i == last)
-      ends[a][1] = span;
-  }
+    for (int n = threadIdx.x - tiled.size[1]; n < tiled.size[0]; n += THREADS) {
+      const int a = n < 0, i = a ? threadIdx.x : n, last = (a ? tile.count[1] : tile.count[0]) - 1;
+      const int output = (a ? tile.first[1] : tile.first[0]) + min (i, last);
+      const CcrSpan span = tabulate (tiled, tiling, room, a, i, output, filter, has_rest);
+      if (i == 0)
+        ends[a][0] = span;
+      if (i == last)
+        ends[a][1] = span;
+    }
+  };
+
+  if (tiled.filter == CCR_FILTER_LINEAR)
+    tiled.rest_bytes ? tabulate_all (CCR_FILTER_LINEAR, true)
+                     : tabulate_all (CCR_FILTER_LINEAR, false);
+  else if (tiled.filter == CCR_FILTER_PIL_LINEAR)
+    tabulate_all (CCR_FILTER_PIL_LINEAR, tiled.rest_bytes);
+  else
+    tabulate_all (tiled.filter, tiled.rest_bytes);
   __syncthreads ();
 
   const auto span_of = [&] (int a) -> CcrSpan {
@@ -358,5 +361,6 @@ __launch_bounds__ (THREADS, CCR_TILE_BLOCKS)
 cudaError_t
 load_crop_upright (CcrGpu *gpu)
 {
-  return load_tiled (*gpu, gpu->upright, crop_upright<0>, crop_upright<1>, crop_upright<2>);
+  return load_tiled (*gpu, gpu->upright, crop_upright<0>, crop_upright<1>, crop_upright<2>,
+                     crop_upright<3>);
 }

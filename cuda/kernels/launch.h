@@ -72,16 +72,24 @@ typedef struct {
   int32_t count;
 } CcrCropArgs;
 
+/* The room for a number of windows that each have a rest, in CcrTiled. */
+#define CCR_TILED_ROOM(count)                                                                      \
+  ((count) * (sizeof (CcrTiled) + sizeof (CcrWindowRest)) / sizeof (CcrTiled) + 1)
+
 /* What the two upright kernels take. A launch costs more with every kilobyte of it, so each kernel
- * comes in three sizes, which take only its start. */
+ * comes in four sizes, which take only its start. */
 typedef struct {
   CcrCropArgs args;
   CcrTiling tiling;
-  CcrTiled windows[CCR_MAX_TILED];
+  CcrTiled windows[CCR_TILED_ROOM (CCR_MAX_TILED)]; /* `count` of them, and then their rests */
 } CcrTiledBatch;
 
-#define CCR_N_TILED_SIZES 3
-#define CCR_TILED_CAPACITY(size) ((size) == 0 ? 32 : (size) == 1 ? 96 : CCR_MAX_TILED)
+#define CCR_N_TILED_SIZES 4
+#define CCR_TILED_CAPACITY(size)                                                                   \
+  ((size) == 0   ? 32                                                                              \
+   : (size) == 1 ? CCR_TILED_ROOM (32)                                                             \
+   : (size) == 2 ? CCR_MAX_TILED                                                                   \
+                 : CCR_TILED_ROOM (CCR_MAX_TILED))
 
 typedef struct {
   int multiprocessors;

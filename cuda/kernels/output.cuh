@@ -183,6 +183,20 @@ store_apart (const CcrCropArgs &args, T *crop, int cell, int apart, int count, b
   }
 }
 
+/* Four normalised cells of a row, APART from each other, in NCHW and colour. */
+template <int APART, class T>
+CCR_DEVICE void
+store_spread (const CcrMap &out, T *crop, int cell, const Quad &quad)
+{
+  T *to = step_on (crop, cell);
+
+#pragma unroll
+  for (int c = 0; c < 3; c++, to = step_on (to, out.width * out.height))
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+      store_one<true> (to + i * APART, quad.c[c][i], true);
+}
+
 /* Calls body (pointer) with one crop's first value, in its own type. */
 template <class Body>
 CCR_DEVICE void

@@ -79,6 +79,16 @@ fetch_below (const uint8_t *column, size_t row_offset)
   return __ldg ((const T *) (column + row_offset));
 }
 
+/* A word that is not in the cache brings the rest of its line. */
+CCR_DEVICE uint32_t
+fetch_with_line (const uint32_t *address)
+{
+  uint32_t word;
+
+  asm("ld.global.nc.L2::128B.b32 %0, [%1];" : "=r"(word) : "l"(address));
+  return word;
+}
+
 CCR_DEVICE Samples
 semiplanar_samples (const uint8_t *luma, const uint8_t *chroma)
 {
@@ -213,8 +223,8 @@ read_along (const CcrPixels &p, uint32_t x, uint32_t q, uint32_t y)
   const uint8_t *chromas = p.data[1] + ((y >> p.y_shift) * p.stride_bytes[1] + x);
 
   asm("" : "+l"(lumas), "+l"(chromas));
-  return semiplanar_quad (p, __ldg ((const uint32_t *) lumas + q),
-                          __ldg ((const uint32_t *) chromas + q));
+  return semiplanar_quad (p, fetch_with_line ((const uint32_t *) lumas + q),
+                          fetch_with_line ((const uint32_t *) chromas + q));
 }
 
 /* x is a multiple of 4. Only CCR_SCATTERED may reach past the row, whose last pixel it repeats. */

@@ -42,6 +42,29 @@ find_window (const CcrTiled *windows, int count, const CcrTiling &tiling, int pa
   }
 }
 
+/* A window that has the tiles' axis `a` as its first. Knowing the filter and the rest, the compiler
+ * finds taps in a third of the time. */
+CCR_DEVICE CcrWindow
+axis_of (const CcrTiled &tiled, const CcrTiling &tiling, int a, int filter, bool has_rest)
+{
+  const CcrWindowRest &rest = *(const CcrWindowRest *) ((const char *) &tiled + tiled.rest_bytes);
+  const CcrFixed step = tiled.step[a];
+  const int lo = tiled.lo[a], outputs = tiling.outputs[a];
+  CcrWindow window;
+
+  window.filter = filter;
+  if (!has_rest) {
+    window.axes[0] = { ccr_start_at_edge (lo, step), step, { lo }, tiled.hi[a], outputs, 0 };
+    window.offset[0] = 0, window.length[0] = outputs;
+  } else {
+    window.axes[0] = {
+      rest.start[a], step, { rest.lo[a] }, rest.hi[a], rest.resized[a], rest.cut[a]
+    };
+    window.offset[0] = rest.offset[a], window.length[0] = rest.length[a];
+  }
+  return window;
+}
+
 CCR_DEVICE int
 stored_index (const CcrShownAxis &axis, int shown)
 {
@@ -77,10 +100,11 @@ fetch_source (const CcrCropArgs &args, const CcrTiled *windows, const CcrTiled &
   /* Memory is quicker to read in one burst than between the writes that follow. */
   if (const int later = tiling.first_later + block; later < args.count && windows[later].is_dense) {
     const auto whole = [&] (int a) {
-      return stored_span (tiling.shown[a], ccr_axis_span (&windows[later].window, a, 0,
-                                                          tiling.outputs[a], tiling.shown[a].size));
+      const CcrWindow axis =
+          axis_of (windows[later], tiling, a, windows[later].filter, windows[later].rest_bytes);
+      return stored_span (tiling.shown[a],
+                          ccr_axis_span (&axis, 0, 0, tiling.outputs[a], tiling.shown[a].size));
     };
-    await_earlier_kernels ();
     prefetch_to_l2<4> (p, whole (0), whole (1), thread, 64);
   }
 }
@@ -118,7 +142,7 @@ store_across (const CcrCropArgs &args, const CcrTiling &tiling, T *crop, int cel
 /* For a box that shrinks some hundredfold: a warp makes an output straight from the frame.
  * It `crosses` if the tile's axis 0 is the stored y. */
 CCR_DEVICE Pixel
-resample_unstaged (const CcrCropArgs &args, const CcrTiling &tiling, const CcrWindow &window, int x,
+resample_unstaged (const CcrCropArgs &args, const CcrTiling &tiling, const CcrTiled &tiled, int x,
                    int y, bool crosses)
 {
   CcrTaps across, down = {};
@@ -127,8 +151,10 @@ resample_unstaged (const CcrCropArgs &args, const CcrTiling &tiling, const CcrWi
 
 #pragma unroll 1
   for (int a = 0; a < 2; a++) {
+    const CcrWindow axis = axis_of (tiled, tiling, a, tiled.filter, tiled.rest_bytes);
+
     across = down;
-    down = ccr_axis_taps (&window, a, a ? y : x, tiling.shown[a].size);
+    down = ccr_axis_taps (&axis, 0, a ? y : x, tiling.shown[a].size);
   }
 #pragma unroll 1
   for (int j = 0; j < down.count; j++) {
@@ -150,13 +176,13 @@ resample_unstaged (const CcrCropArgs &args, const CcrTiling &tiling, const CcrWi
     for (int c = 0; c < 3; c++) {
       for (int lanes = 16; lanes > 0; lanes /= 2)
         sum.c[c] += __shfl_xor_sync (~0u, sum.c[c], lanes);
-      sums[c] += line.weight * (window.filter == CCR_FILTER_PIL_CUBIC
-                                    ? end_pass (args, window.rounds, c, sum.c[c])
+      sums[c] += line.weight * (tiled.filter == CCR_FILTER_PIL_CUBIC
+                                    ? end_pass (args, tiled.rounds, c, sum.c[c])
                                     : sum.c[c]);
     }
   }
   for (int c = 0; c < 3; c++)
-    sum.c[c] = end_pass (args, window.rounds, c, (float) sums[c]);
+    sum.c[c] = end_pass (args, tiled.rounds, c, (float) sums[c]);
   return sum;
 }
 
@@ -193,8 +219,8 @@ with_tile (const AnyBatch &batch, bool swapped, Place place)
   for (int i = threadIdx.x / 32; i < 4 * tile.count[1] && i % 4 < tile.count[0];
        i += THREADS / 32) {
     const int x = swapped ? v + i / 4 : u + i % 4, y = swapped ? u + i % 4 : v + i / 4;
-    const Pixel above = resample_unstaged (args, tiling, tiled.window, u + i % 4, v + i / 4,
-                                           swapped != tiling.transposes);
+    const Pixel above =
+        resample_unstaged (args, tiling, tiled, u + i % 4, v + i / 4, swapped != tiling.transposes);
 
     if (threadIdx.x % 32 == 0)
       with_crop (args.out, tiled.row,

@@ -34,16 +34,26 @@ typedef enum {
  * strips, half a stack of those of one, or one tile of bicubic. Parts are numbered through the
  * windows. */
 typedef struct {
-  CcrWindow window;
+  CcrFixed step[2];
+  int16_t lo[2], hi[2];
   int32_t first_part, end_part;
-  uint16_t size[2];   /* a tile's outputs; a multiple of 4, and of 2 */
-  uint16_t depths[2]; /* of the tables: pairs of taps an output, or for bicubic vectors a band */
-  uint8_t row;        /* of the batch */
-  uint8_t reading;    /* CcrReading */
-  uint8_t quads;      /* of samples in a line, at most */
-  bool is_dense;      /* its taps skip few rows */
-  bool is_usual;      /* from NV12 to NCHW in colour, by two taps an axis; it may then be tall */
+  uint16_t size[2];    /* a tile's outputs; a multiple of 4, and of 2 */
+  uint16_t depths[2];  /* of the tables: pairs of taps an output, or for bicubic vectors a band */
+  uint16_t rest_bytes; /* from here to its CcrWindowRest; or 0 if it `is_stretched` */
+  uint8_t filter, rounds;
+  uint8_t row;       /* of the batch */
+  uint8_t reading;   /* CcrReading */
+  uint8_t quads;     /* of samples in a line, at most */
+  bool is_dense : 1; /* its taps skip few rows */
+  bool is_usual : 1; /* from NV12 to NCHW in colour, by two taps an axis; it may then be tall */
 } CcrTiled;
+
+/* What most windows go without, since a launch takes longer with every kilobyte of arguments. */
+typedef struct {
+  CcrFixed start[2];
+  int32_t lo[2], hi[2], resized[2], cut[2];
+  uint16_t offset[2], length[2];
+} CcrWindowRest;
 
 /* Shown sample i of an axis is stored as origin + sign * i. */
 typedef struct {
@@ -60,9 +70,10 @@ typedef struct {
   CcrShownAxis shown[2];          /* likewise */
   bool transposes;                /* the frame's shown x runs along its stored y */
   bool stores_twos, stores_fours; /* whether so many neighbours in a row can be stored at once */
+  bool spreads; /* crop-pil-cubic.cu then stores single values, in NCHW and colour */
   /* So many blocks prefetch: some rows of the frame each, or their tile and a later window. */
   int32_t n_fetching, fetched_rows, first_later;
-  int32_t shared_bytes;
+  int32_t shared_bytes, window_bytes;
 } CcrTiling;
 
 /* A row that crop-pil-cubic.cu has filtered is [four columns][channel], made odd for the banks. */

@@ -172,8 +172,10 @@ init_axis (CcrWindow *window, gint a, const CcrSampling *sampling, Interval box,
   const CcrSpan bounds = find_bounds (window, a, sampling, box, line, size);
   axis->lo = bounds.first;
   axis->hi = bounds.last;
-  axis->start = ccr_to_fixed (line.first);
   axis->step = ccr_to_fixed (line.step);
+  axis->start = takes_whole_pixels (sampling) && resizing.cut == 0
+                    ? ccr_start_at_edge ((gint32) box.begin, axis->step)
+                    : ccr_to_fixed (line.first);
   return line;
 }
 
@@ -182,15 +184,22 @@ static void
 init_upright (CcrWindow *window, const CcrGeometry *geometry, const Interval box[2],
               const double shape[2], const gint size[2], Line lines[2])
 {
+  const gint crop[2] = { geometry->sampling.crop_width, geometry->sampling.crop_height };
   CcrResizing resizing[2];
 
   ccr_fit_picture (window, geometry, shape[0], shape[1], resizing);
   window->mapping = CCR_UPRIGHT;
   window->filter = choose_filter (&geometry->sampling, box, resizing);
   window->rounds = geometry->sampling.interpolation == CCR_BICUBIC_UINT8;
+  window->is_stretched = takes_whole_pixels (&geometry->sampling);
 #pragma GCC unroll 2
-  for (gint a = 0; a < 2; a++)
+  for (gint a = 0; a < 2; a++) {
+    const CcrAxis *axis = &window->axes[a];
+
     lines[a] = init_axis (window, a, &geometry->sampling, box[a], resizing[a], size[a]);
+    window->is_stretched &=
+        axis->resized == crop[a] && axis->lo >= G_MININT16 && axis->hi <= G_MAXINT16;
+  }
 }
 
 gboolean
@@ -258,65 +267,40 @@ place_upright (const CcrGeometry *geometry, const CcrSource *source, const CcrBo
   return TRUE;
 }
 
-/* For x and y at once. */
-typedef double Reals __attribute__ ((vector_size (16)));
-typedef gint64 Wholes __attribute__ ((vector_size (16)));
-
-/* Adding this rounds half to even, and leaves the whole number in the last bits. */
-static const Reals rounder = { 0x1.8p52, 0x1.8p52 };
-
-static inline Wholes
-nearest (Reals reals)
+CcrStretch
+ccr_stretch_new (const CcrGeometry *geometry, const CcrSource *source)
 {
-  return (Wholes) (reals + rounder) - (Wholes) rounder;
+  const CcrSampling *sampling = &geometry->sampling;
+  const gboolean applies = geometry->align == CCR_ALIGN_NONE && geometry->fit == CCR_FIT_STRETCH &&
+                           takes_whole_pixels (sampling) && source->stride_x == 1 &&
+                           source->stride_y == 1;
+  CcrStretch stretch = { .crop = { sampling->crop_width, sampling->crop_height },
+                         .limit = { applies ? MIN (source->width, source->frame_width) : 0,
+                                    MIN (source->height, source->frame_height) },
+                         .margin = { geometry->margin, geometry->margin },
+                         .window = { .axes = { { .resized = sampling->crop_width },
+                                               { .resized = sampling->crop_height } },
+                                     .length = { sampling->crop_width, sampling->crop_height },
+                                     .is_stretched = TRUE,
+                                     .rounds = sampling->interpolation == CCR_BICUBIC_UINT8 } };
+
+  for (gint grows = 0; grows < 2; grows++)
+    for (gint shrinks = 0; shrinks < 2; shrinks++)
+      stretch.filters[grows][shrinks] =
+          choose_filter (sampling, (Interval[]){ { 0, 2 - grows }, { 0, 2 + shrinks } },
+                         (CcrResizing[]){ { 2, 0 }, { 2, 0 } });
+  stretch.window.filter = stretch.filters[0][0];
+  stretch.filter_varies = stretch.filters[0][0] != stretch.filters[1][1];
+  return stretch;
 }
 
-/* What place_upright() gives, in a third of the instructions, for the default: whole pixels of the
- * frame itself, stretched over the crop. FALSE leaves a box that must be clipped to that function.
- */
-static inline gboolean
-place_stretched (const CcrGeometry *geometry, const CcrSource *source, const CcrBox *box,
-                 CcrWindow *window, CcrPlacement *placement)
-{
-  const gint crop[2] = { geometry->sampling.crop_width, geometry->sampling.crop_height };
-  const Reals margin = (Reals){ box->w, box->h } * geometry->margin;
-  const Reals near = (Reals){ box->x, box->y } - margin;
-  const Reals far = near + ((Reals){ box->w, box->h } + 2 * margin);
-  const Reals begin = (near + rounder) - rounder, size = ((far + rounder) - rounder) - begin;
-  const Wholes fits = (near >= 0) & (size > 0) & (far <= (Reals){ source->width, source->height }) &
-                      (far <= (Reals){ source->frame_width, source->frame_height });
-  if (!(fits[0] & fits[1]))
-    return FALSE;
-
-  const Reals step = size / (Reals){ crop[0], crop[1] }, first = begin + step / 2 - 0.5;
-  const Reals origin = first + 0.5 - step / 2;
-  const Wholes start = nearest (first * 0x1p32), stride = nearest (step * 0x1p32);
-  const Wholes lo = nearest (near), hi = nearest (far) - 1;
-  *placement = (CcrPlacement){ { begin[0], begin[1], size[0], size[1] },
-                               { step[0], 0, origin[0], 0, step[1], origin[1], 0, 0, 1 } };
-#pragma GCC unroll 2
-  for (gint a = 0; a < 2; a++) {
-    window->axes[a] =
-        (CcrAxis){ start[a], stride[a], { (gint32) lo[a] }, (gint32) hi[a], crop[a], 0 };
-    window->offset[a] = 0;
-    window->length[a] = crop[a];
-  }
-  window->image = window->replicate = 0;
-  window->mapping = CCR_UPRIGHT;
-  window->rounds = geometry->sampling.interpolation == CCR_BICUBIC_UINT8;
-  window->filter =
-      choose_filter (&geometry->sampling, (Interval[]){ { 0, size[0] }, { 0, size[1] } },
-                     (CcrResizing[]){ { crop[0], 0 }, { crop[1], 0 } });
-  return TRUE;
-}
-
-G_NO_INLINE __attribute__ ((flatten)) static gboolean
-place_any (const CcrGeometry *geometry, const CcrSource *source, const CcrOutline *outline,
+__attribute__ ((flatten)) gboolean
+ccr_place (const CcrGeometry *geometry, const CcrSource *source, const CcrOutline *outline,
            CcrWindow *window, CcrPlacement *placement)
 {
   const CcrBox *box = &outline->box;
 
-  if (!isfinite (box->x + box->w) || !isfinite (box->y + box->h))
+  if (!(box->w > 0 && box->h > 0) || !isfinite (box->x + box->w) || !isfinite (box->y + box->h))
     return FALSE;
   /* A turned box may reach into the frame from outside it. */
   if (!ccr_align_takes_angle (geometry->align) && !ccr_box_meets_frame (box, source))
@@ -326,18 +310,4 @@ place_any (const CcrGeometry *geometry, const CcrSource *source, const CcrOutlin
   return geometry->align == CCR_ALIGN_NONE
              ? place_upright (geometry, source, box, window, placement)
              : ccr_place_aligned (geometry, source, outline, window, placement);
-}
-
-gboolean
-ccr_place (const CcrGeometry *geometry, const CcrSource *source, const CcrOutline *outline,
-           CcrWindow *window, CcrPlacement *placement)
-{
-  const gboolean stretches =
-      geometry->align == CCR_ALIGN_NONE && geometry->fit == CCR_FIT_STRETCH &&
-      takes_whole_pixels (&geometry->sampling) && source->stride_x == 1 && source->stride_y == 1;
-
-  if (!(outline->box.w > 0 && outline->box.h > 0))
-    return FALSE;
-  return (stretches && place_stretched (geometry, source, &outline->box, window, placement)) ||
-         place_any (geometry, source, outline, window, placement);
 }

@@ -57,12 +57,23 @@ typedef struct {
   };
   /* The part of the crop that holds the picture, for x and y. The rest is fill. */
   uint16_t offset[2], length[2];
-  int32_t image;     /* when upright: which of a map's batch */
-  uint8_t mapping;   /* CcrMapping */
-  uint8_t filter;    /* CcrFilter */
-  uint8_t replicate; /* when not upright: repeat the source's border instead of filling */
-  uint8_t rounds;    /* with CCR_FILTER_PIL_CUBIC: each pass ends with ccr_round_level() */
+  int32_t image;   /* when upright: which of a map's batch */
+  uint8_t mapping; /* CcrMapping */
+  uint8_t filter;  /* CcrFilter */
+  union {
+    uint8_t replicate; /* when not upright: repeat the source's border instead of filling */
+    uint8_t
+        is_stretched; /* when upright: lo..hi, which fit 16 bits, are resized to the whole crop */
+  };
+  uint8_t rounds; /* with CCR_FILTER_PIL_CUBIC: each pass ends with ccr_round_level() */
 } CcrWindow;
+
+/* An axis's `start` where the picture begins at the edge of sample `lo`. */
+CCR_INLINE CcrFixed
+ccr_start_at_edge (int32_t lo, CcrFixed step)
+{
+  return lo * CCR_FIXED_ONE + ((step - CCR_FIXED_ONE) >> 1);
+}
 
 /* Whether output i on axis a is the letterbox's padding. */
 CCR_INLINE bool

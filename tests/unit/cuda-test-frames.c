@@ -142,7 +142,7 @@ static const CcrSampling filters[] = {
 static void
 any_number_of_boxes_keep_their_order (void)
 {
-  static const gint counts[] = { 32, 33, 64, 65, 256, 257, 1100 };
+  static const gint counts[] = { 32, 33, 64, 118, 119, 256, 257, 1100 };
 
   for (gsize i = 0; i < G_N_ELEMENTS (counts) * G_N_ELEMENTS (filters); i++) {
     g_auto (Picture) picture = picture_new (FORMAT_NV12, 320, 120);
@@ -151,6 +151,45 @@ any_number_of_boxes_keep_their_order (void)
     geometry.sampling.crop_width = random_side (24);
     geometry.sampling.crop_height = random_side (24);
     assert_random_boxes (&picture, &geometry, counts[i / G_N_ELEMENTS (filters)], 0.01);
+  }
+}
+
+/* Such windows take less room among a kernel's arguments. */
+static void
+any_number_of_stretched_boxes_keep_their_order (void)
+{
+  static const gint counts[] = { 32, 33, 70, 71, 256 };
+
+  for (gsize i = 0; i < 2 * G_N_ELEMENTS (counts); i++) {
+    g_auto (Picture) picture = picture_new (FORMAT_NV12, 200, 200);
+    const CcrSampling sampling = { CCR_PIL_RESIZE, i % 2 ? CCR_BICUBIC : CCR_BILINEAR, 0,
+                                   random_side (24), random_side (24) };
+    g_autofree CcrWindow *windows = g_new (CcrWindow, counts[i / 2]);
+
+    for (gint k = 0; k < counts[i / 2]; k++) {
+      const CcrBox box = { random_int (-20, 150), random_int (-20, 150), random_int (30, 90),
+                           random_int (30, 90) };
+
+      g_assert_true (ccr_window_init (&windows[k], &sampling, &box,
+                                      ccr_frame_side (picture.frame, 0),
+                                      ccr_frame_side (picture.frame, 1)));
+      g_assert_true (windows[k].is_stretched);
+    }
+    assert_alike (&picture, &sampling, windows, counts[i / 2], 0.01);
+  }
+}
+
+/* Their rows end inside a sector of memory, so they are cut and stored in ways of their own. */
+static void
+wide_crops_of_any_width_have_every_column (void)
+{
+  for (gint round = 0; round < 32; round++) {
+    g_auto (Picture) picture = picture_new (FORMAT_NV12, 4 * random_int (8, 300), 120);
+    CcrGeometry geometry = { .sampling = filters[round % 4 ? 0 : 3] };
+
+    geometry.sampling.crop_width = random_int (193, 330);
+    geometry.sampling.crop_height = random_int (33, 70);
+    assert_random_boxes (&picture, &geometry, round % 4 ? random_int (60, 90) : 8, 0.01);
   }
 }
 
@@ -215,6 +254,8 @@ main (int argc, char **argv)
 
   ADD_CASE ("frames", every_format_and_geometry_matches_at_any_size);
   ADD_CASE ("frames", any_number_of_boxes_keep_their_order);
+  ADD_CASE ("frames", any_number_of_stretched_boxes_keep_their_order);
+  ADD_CASE ("frames", wide_crops_of_any_width_have_every_column);
   ADD_CASE ("frames", many_tall_crops_have_every_line);
   ADD_CASE ("frames", a_box_may_shrink_by_any_factor);
   ADD_CASE ("frames", bilinear_uint8_is_equal_to_the_level);

@@ -87,14 +87,17 @@ engine_crop (Engine *engine, const guint8 *source, gint turn)
 {
   const Workload *work = engine->work;
   const CcrOutline *outlines = workload_outlines (work, turn);
+  const CcrStretch stretch = ccr_stretch_new (&engine->geometry, &engine->source);
   CcrTensor **batch = &engine->batches[turn % work->n_outputs];
   GError *error = NULL;
   CcrPlacement placement;
   CcrFrame frame;
 
   for (gint i = 0; i < work->what.count; i++)
-    g_assert_true (ccr_place (&engine->geometry, &engine->source, &outlines[i], &engine->windows[i],
-                              &placement));
+    g_assert_true (
+        ccr_stretch_place (&stretch, &outlines[i].box, &engine->windows[i], &placement) ||
+        ccr_place (&engine->geometry, &engine->source, &outlines[i], &engine->windows[i],
+                   &placement));
   if (engine->plan == NULL) {
     crop_map (engine, source, batch, &error);
   } else {
