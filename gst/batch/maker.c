@@ -20,14 +20,13 @@ ccr_batch_maker_new (const CcrBackend *backend, const CcrSettings *settings, GEr
   maker->tracks = ccr_tracks_new ();
   maker->regions = ccr_region_list_new ();
   maker->windows = g_array_new (FALSE, FALSE, sizeof (CcrWindow));
-  maker->rows = g_array_new (FALSE, FALSE, sizeof (GstCropsRow));
   return maker;
 }
 
 void
 ccr_batch_maker_free (CcrBatchMaker *maker)
 {
-  g_array_unref (maker->rows);
+  g_free (maker->rows);
   g_array_unref (maker->windows);
   ccr_region_list_unref (maker->regions);
   ccr_tracks_free (maker->tracks);
@@ -70,6 +69,17 @@ ccr_batch_maker_prepare (CcrBatchMaker *maker, const CcrFrame *format, CcrFrameP
 G_STATIC_ASSERT (offsetof (GstCropsRow, region_id) - offsetof (GstCropsRow, box) ==
                  sizeof (CcrPlacement));
 
+static gboolean
+place_outline (const CcrGeometry *geometry, const CcrSource *source, const CcrRegionList *list,
+               const CcrRegion *region, CcrWindow *window, CcrPlacement *placement)
+{
+  const CcrOutline outline = { region->box, region->angle,
+                               region->n_points ? ccr_region_points (list, region) : NULL,
+                               region->n_points };
+
+  return ccr_place (geometry, source, &outline, window, placement);
+}
+
 static void
 place_regions (CcrBatchMaker *maker, const CcrRegionList *list, const CcrSnapshot *snapshot)
 {
@@ -83,36 +93,38 @@ place_regions (CcrBatchMaker *maker, const CcrRegionList *list, const CcrSnapsho
                                  .align = settings->align,
                                  .landmarks = &g_array_index (settings->landmarks, CcrPoint, 0),
                                  .n_landmarks = settings->landmarks->len };
+  const CcrStretch stretch = ccr_stretch_new (&geometry, &maker->source);
   const gboolean moves = ccr_view_moves (&maker->view);
+  const char *label = NULL;
+  GQuark quark = 0;
   guint count = 0;
 
   g_array_set_size (maker->windows, list->regions->len);
-  g_array_set_size (maker->rows, list->regions->len);
+  g_free (maker->rows);
+  maker->rows = g_new (GstCropsRow, list->regions->len);
 
   const CcrRegion *region = (const CcrRegion *) list->regions->data;
   CcrWindow *windows = (CcrWindow *) maker->windows->data;
-  GstCropsRow *rows = (GstCropsRow *) maker->rows->data;
+  GstCropsRow *rows = maker->rows;
   for (guint i = 0, n_regions = list->regions->len; i < n_regions; i++, region++) {
-    const CcrOutline outline = { region->box, region->angle,
-                                 region->n_points
-                                     ? &g_array_index (list->points, CcrPoint, region->first_point)
-                                     : NULL,
-                                 region->n_points };
     GstCropsRow *row = &rows[count];
     CcrPlacement *placed = (CcrPlacement *) row->box;
 
     if (!ccr_selection_accepts (&selection, maker->tracks, region)) {
       maker->tallies[CCR_SKIPPED_FILTERED]++;
-    } else if (!ccr_place (&geometry, &maker->source, &outline, &windows[count], placed)) {
+    } else if (!ccr_stretch_place (&stretch, &region->box, &windows[count], placed) &&
+               !place_outline (&geometry, &maker->source, list, region, &windows[count], placed)) {
       maker->tallies[CCR_SKIPPED_INVALID]++;
     } else {
       if (moves) {
         placed->box = ccr_view_store_box (&maker->view, &placed->box);
         ccr_view_store_transform (&maker->view, placed->transform);
       }
+      if (region->label != quark)
+        label = g_quark_to_string (quark = region->label);
       /* Field by field, since an initialiser would first zero what is then overwritten. */
       row->region = i;
-      row->label = region->label ? g_quark_to_string (region->label) : NULL;
+      row->label = label;
       row->confidence = region->confidence;
       row->track = region->track;
       row->region_id = region->id;
@@ -122,14 +134,13 @@ place_regions (CcrBatchMaker *maker, const CcrRegionList *list, const CcrSnapsho
     }
   }
   g_array_set_size (maker->windows, count);
-  g_array_set_size (maker->rows, count);
 }
 
 static void
 drop_overflow (CcrBatchMaker *maker, const CcrRegionList *list)
 {
-  const guint count = maker->rows->len, most = maker->settings->max_crops;
-  GstCropsRow *rows = &g_array_index (maker->rows, GstCropsRow, 0);
+  const guint count = maker->windows->len, most = maker->settings->max_crops;
+  GstCropsRow *rows = maker->rows;
   CcrWindow *windows = &g_array_index (maker->windows, CcrWindow, 0);
   g_autoptr (GArray) kept = g_array_sized_new (FALSE, FALSE, sizeof (guint), count);
 
@@ -143,7 +154,6 @@ drop_overflow (CcrBatchMaker *maker, const CcrRegionList *list)
     }
   }
   g_array_set_size (maker->windows, most);
-  g_array_set_size (maker->rows, most);
   maker->tallies[CCR_SKIPPED_OVERFLOW] += count - most;
 }
 
@@ -154,13 +164,14 @@ ccr_batch_maker_select (CcrBatchMaker *maker, const CcrRegionList *list,
   ccr_tracks_advance (maker->tracks, &snapshot->selection);
   place_regions (maker, list, snapshot);
 
-  const guint n_placed = maker->rows->len;
+  const guint n_placed = maker->windows->len;
   if (n_placed > maker->settings->max_crops)
     drop_overflow (maker, list);
-  for (guint i = 0; snapshot->selection.track_interval > 1 && i < maker->rows->len; i++)
-    ccr_tracks_note (maker->tracks, &snapshot->selection,
-                     g_array_index (maker->rows, GstCropsRow, i).track);
-  return n_placed - maker->rows->len;
+  for (guint i = 0; snapshot->selection.track_interval > 1 && i < maker->windows->len; i++)
+    ccr_tracks_note (maker->tracks, &snapshot->selection, maker->rows[i].track);
+  if (maker->windows->len < list->regions->len / 2)
+    maker->rows = g_renew (GstCropsRow, maker->rows, maker->windows->len);
+  return n_placed - maker->windows->len;
 }
 
 CcrRequest
@@ -183,10 +194,10 @@ GstCrops *
 ccr_batch_maker_finish (CcrBatchMaker *maker, CcrTensor *batch)
 {
   const CcrSettings *settings = maker->settings;
-  const CcrMap map = ccr_plan_batch (maker->plan, (gint) maker->rows->len);
+  const CcrMap map = ccr_plan_batch (maker->plan, (gint) maker->windows->len);
   const CcrShape shape = ccr_map_shape (&map);
   GstCropsInfo info = { .tensor_id = settings->tensor_id,
-                        .count = maker->rows->len,
+                        .count = maker->windows->len,
                         .channels = map.channels,
                         .height = map.height,
                         .width = map.width,
@@ -204,5 +215,5 @@ ccr_batch_maker_finish (CcrBatchMaker *maker, CcrTensor *batch)
 
   maker->tallies[CCR_FRAMES]++;
   maker->tallies[CCR_CROPS] += info.count;
-  return ccr_crops_new (&info, (gpointer) maker->rows->data, batch);
+  return ccr_crops_new (&info, g_steal_pointer (&maker->rows), batch);
 }

@@ -26,10 +26,10 @@ typedef struct {
   CcrView view;
   CcrSource source;
 
-  /* Of the current frame; kept so that none is allocated anew. */
+  /* Of the current frame. */
   CcrRegionList *regions; /* room for a caller that makes its own */
   GArray *windows;        /* of CcrWindow, one for each crop */
-  GArray *rows;           /* of GstCropsRow, likewise */
+  GstCropsRow *rows;      /* likewise, until the batch takes them */
 } CcrBatchMaker;
 
 /* Opens the back end, which blocks. The settings must outlive it. */

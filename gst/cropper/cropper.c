@@ -18,7 +18,7 @@ struct CcrCropper {
   const CcrSettings *settings;
   CcrBatchMaker *maker;
   GstAllocator *pinned;        /* NULL on the CPU */
-  GstEvent *stream_start;      /* on a GPU */
+  CcrCompany company;          /* on a GPU */
   GstMiniObject *stream_owner; /* of the stream that the plan has borrowed */
   GQuark tensor_id;
   const char *logged_path, *logged_kernel;
@@ -91,7 +91,7 @@ ccr_cropper_free (CcrCropper *cropper)
   }
   ccr_batch_maker_free (cropper->maker);
   gst_clear_mini_object (&cropper->stream_owner);
-  ccr_readers_join (&cropper->stream_start, NULL);
+  ccr_readers_join (&cropper->company, NULL);
   g_free (cropper);
 }
 
@@ -156,17 +156,18 @@ ccr_cropper_follow (CcrCropper *cropper, GstEvent *event)
       GST_EVENT_TYPE (event) == GST_EVENT_STREAM_START)
     ccr_tracks_clear (cropper->maker->tracks);
   if (GST_EVENT_TYPE (event) == GST_EVENT_STREAM_START && cropper->pinned != NULL)
-    ccr_readers_join (&cropper->stream_start, event);
+    ccr_readers_join (&cropper->company, event);
   ccr_direction_follow (&cropper->direction, event);
 }
 
 const CcrView *
-ccr_cropper_look (CcrCropper *cropper, GstBuffer *buffer, GError **error)
+ccr_cropper_look (CcrCropper *cropper, const CcrSurvey *survey, GError **error)
 {
   const CcrTurn turn = ccr_direction_turn (&cropper->direction, cropper->element->sinkpads->data);
+  const gboolean is_cut = ccr_survey_find (survey, GST_VIDEO_CROP_META_API_TYPE) != NULL;
   CcrView view;
 
-  return ccr_view_init (&view, buffer, &cropper->video, turn, error) &&
+  return ccr_view_init (&view, is_cut ? survey->buffer : NULL, &cropper->video, turn, error) &&
                  (ccr_view_equals (&view, &cropper->maker->view) ||
                   prepare_view (cropper, &view, error))
              ? &cropper->maker->view
@@ -175,8 +176,9 @@ ccr_cropper_look (CcrCropper *cropper, GstBuffer *buffer, GError **error)
 
 /* A reference to them, in shown pixels. */
 static CcrRegionList *
-collect_regions (CcrCropper *cropper, GstBuffer *buffer, const CcrSnapshot *snapshot)
+collect_regions (CcrCropper *cropper, const CcrSurvey *survey, const CcrSnapshot *snapshot)
 {
+  GstBuffer *buffer = survey->buffer;
   const CcrView *view = &cropper->maker->view;
   CcrRegionList *own = cropper->maker->regions;
   /* A gap may have no pixels, but videorate's repeated frames are flagged so too. */
@@ -185,7 +187,7 @@ collect_regions (CcrCropper *cropper, GstBuffer *buffer, const CcrSnapshot *snap
 
   if (has_pixels && !snapshot->whole_frame && snapshot->boxes == NULL) {
     if (!ccr_view_moves (view))
-      return ccr_regions_get (buffer, view->whole[0], view->whole[1]);
+      return ccr_regions_get (survey, view->whole[0], view->whole[1]);
     ccr_regions_read (own, buffer, view->whole[0], view->whole[1]);
     ccr_view_show_regions (view, own);
     return ccr_region_list_ref (own);
@@ -219,7 +221,7 @@ static CcrTensor *
 submit (CcrCropper *cropper, const CcrMappedFrame *mapped, const CcrSnapshot *snapshot,
         CcrFence **must_wait, GError **error)
 {
-  const guint n_croppers = ccr_readers_count (cropper->stream_start);
+  const guint n_croppers = ccr_readers_count (&cropper->company);
   const gboolean shares =
       n_croppers > 1 && (mapped->is_guarded || mapped->place == CCR_FRAME_PAGEABLE);
   g_autoptr (CcrReaders) readers =
@@ -279,17 +281,18 @@ crop_frame (CcrCropper *cropper, GstBuffer *buffer, const CcrSnapshot *snapshot,
 }
 
 GstCrops *
-ccr_cropper_crop (CcrCropper *cropper, GstBuffer *buffer, const CcrSnapshot *snapshot,
+ccr_cropper_crop (CcrCropper *cropper, const CcrSurvey *survey, const CcrSnapshot *snapshot,
                   GError **error)
 {
-  g_autoptr (CcrRegionList) regions = collect_regions (cropper, buffer, snapshot);
+  GstBuffer *buffer = survey->buffer;
+  g_autoptr (CcrRegionList) regions = collect_regions (cropper, survey, snapshot);
 
   select_regions (cropper, regions, snapshot);
   GST_LOG_OBJECT (cropper->element, "Frame at %" GST_TIME_FORMAT ": %u regions, %u crops",
                   GST_TIME_ARGS (GST_BUFFER_PTS (buffer)), regions->regions->len,
-                  cropper->maker->rows->len);
-  return cropper->maker->rows->len > 0 ? crop_frame (cropper, buffer, snapshot, error)
-                                       : ccr_batch_maker_finish (cropper->maker, NULL);
+                  cropper->maker->windows->len);
+  return cropper->maker->windows->len > 0 ? crop_frame (cropper, buffer, snapshot, error)
+                                          : ccr_batch_maker_finish (cropper->maker, NULL);
 }
 
 gboolean
@@ -299,20 +302,21 @@ ccr_cropper_process (CcrCropper *cropper, GstBuffer *buffer, const CcrSnapshot *
   const char *tensor_id = cropper->settings->tensor_id;
 
   ccr_regions_prefetch (buffer);
-  GstStructure *attached = ccr_crops_meta_find (buffer);
+  const CcrSurvey survey = ccr_survey (buffer);
+  GstStructure *attached = ccr_crops_meta_find (&survey);
   if (attached != NULL && gst_structure_has_field_typed (attached, tensor_id, GST_TYPE_STRUCTURE))
     return ccr_fail (error, CCR_ERROR_INVALID,
                      "the buffer already has crops with tensor-id=%s; give each element its own",
                      tensor_id);
 
-  g_autoptr (GstCrops) crops = ccr_cropper_look (cropper, buffer, error)
-                                   ? ccr_cropper_crop (cropper, buffer, snapshot, error)
+  g_autoptr (GstCrops) crops = ccr_cropper_look (cropper, &survey, error)
+                                   ? ccr_cropper_crop (cropper, &survey, snapshot, error)
                                    : NULL;
   if (crops == NULL)
     return FALSE;
   ccr_crops_meta_add (buffer, attached, crops);
   ccr_tensor_meta_add (buffer, cropper->tensor_id, crops);
-  ccr_anchor_add (buffer, tensor_id, snapshot->selection.track_interval,
+  ccr_anchor_add (&survey, tensor_id, snapshot->selection.track_interval,
                   ccr_tracks_resting (cropper->maker->tracks));
   return TRUE;
 }

@@ -3,6 +3,7 @@
 
 #include "gst/cropper/snapshot.h"
 #include "gst/crops/crops.h"
+#include "gst/regions/survey.h"
 #include "gst/regions/view.h"
 
 GST_DEBUG_CATEGORY_EXTERN (ccr_cropper_debug);
@@ -32,9 +33,9 @@ gboolean ccr_cropper_process (CcrCropper *cropper, GstBuffer *buffer, const CcrS
                               GError **error);
 
 /* The same in two steps, which attach nothing. The view lasts until the next frame. */
-const CcrView *ccr_cropper_look (CcrCropper *cropper, GstBuffer *buffer, GError **error);
-GstCrops *ccr_cropper_crop (CcrCropper *cropper, GstBuffer *buffer, const CcrSnapshot *snapshot,
-                            GError **error);
+const CcrView *ccr_cropper_look (CcrCropper *cropper, const CcrSurvey *survey, GError **error);
+GstCrops *ccr_cropper_crop (CcrCropper *cropper, const CcrSurvey *survey,
+                            const CcrSnapshot *snapshot, GError **error);
 
 /* Show it each serialised event. */
 void ccr_cropper_follow (CcrCropper *cropper, GstEvent *event);

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "gst/crops/crops.h"
+#include "gst/regions/survey.h"
 #include "ops/memory/tensor.h"
 
-/* Copies the info and its `count` rows, and takes a reference to the batch, which is NULL with no
- * crops. The strings in them must live for ever, as interned ones do. */
-GstCrops *ccr_crops_new (const GstCropsInfo *info, const GstCropsRow *rows, CcrTensor *batch);
+/* Copies the info, takes over its `count` rows, and takes a reference to the batch, which is NULL
+ * with no crops. The strings in them must live for ever, as interned ones do. */
+GstCrops *ccr_crops_new (const GstCropsInfo *info, GstCropsRow *rows, CcrTensor *batch);
 
 /* It belongs to `crops`; NULL with no crops. */
 CcrTensor *ccr_crops_get_batch (GstCrops *crops);
@@ -20,8 +21,9 @@ const char **ccr_crops_get_labels (GstCrops *crops);
 
 void ccr_crops_meta_register (void);
 
-/* The meta's structure, which has a field for each tensor-id; or NULL. The buffer owns it. */
-GstStructure *ccr_crops_meta_find (GstBuffer *buffer);
+/* Once it is registered: the meta's structure, which has a field for each tensor-id; or NULL. The
+ * buffer owns it. */
+GstStructure *ccr_crops_meta_find (const CcrSurvey *survey);
 
 /* Adds a reference to the crops to a writable buffer. `all` is what the last function gave. */
 void ccr_crops_meta_add (GstBuffer *buffer, GstStructure *all, GstCrops *crops);

@@ -7,8 +7,9 @@ struct _GstCrops {
   GstBuffer *buffer;
   GstMemory *memory;
   CcrTensor *batch; /* the memory's */
-  const char **labels;
-  GstCropsRow rows[]; /* and after them, room for the labels */
+  GstCropsRow *rows;
+  gboolean is_labelled;
+  const char *labels[];
 };
 
 G_DEFINE_BOXED_TYPE (GstCrops, gst_crops, gst_crops_ref, gst_crops_unref)
@@ -16,26 +17,24 @@ G_DEFINE_BOXED_TYPE (GstCrops, gst_crops, gst_crops_ref, gst_crops_unref)
 const char **
 ccr_crops_get_labels (GstCrops *crops)
 {
-  return crops->labels;
+  return crops->is_labelled ? crops->labels : NULL;
 }
 
 GstCrops *
-ccr_crops_new (const GstCropsInfo *info, const GstCropsRow *rows, CcrTensor *batch)
+ccr_crops_new (const GstCropsInfo *info, GstCropsRow *rows, CcrTensor *batch)
 {
   const guint count = info->count;
-  GstCrops *crops = g_atomic_rc_box_alloc (sizeof (GstCrops) + count * sizeof *rows +
-                                           (count + 1) * sizeof (char *));
-  const char **labels = (const char **) (crops->rows + count);
-  gboolean labelled = FALSE;
+  GstCrops *crops = g_atomic_rc_box_alloc (sizeof (GstCrops) + (count + 1) * sizeof (char *));
+  gboolean is_labelled = FALSE;
 
   for (guint i = 0; i < count; i++) {
-    crops->rows[i] = rows[i];
-    labels[i] = rows[i].label ? rows[i].label : "";
-    labelled |= rows[i].label != NULL;
+    crops->labels[i] = rows[i].label ? rows[i].label : "";
+    is_labelled |= rows[i].label != NULL;
   }
-  labels[count] = NULL;
+  crops->labels[count] = NULL;
+  crops->is_labelled = is_labelled;
   crops->info = *info;
-  crops->labels = labelled ? labels : NULL;
+  crops->rows = rows;
   crops->batch = batch;
   crops->memory = batch ? ccr_tensor_memory_new (batch) : NULL;
   crops->buffer = batch ? gst_buffer_new () : NULL;
@@ -58,6 +57,7 @@ clear (gpointer data)
 
   g_clear_pointer (&crops->buffer, gst_buffer_unref);
   g_clear_pointer (&crops->memory, gst_memory_unref);
+  g_free (crops->rows);
 }
 
 void

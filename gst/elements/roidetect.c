@@ -217,9 +217,8 @@ prepare_late (GstRoiDetect *self, gint width, gint height, GError **error)
 
 /* Makes ready for a frame as it is shown. */
 static gboolean
-look (GstRoiDetect *self, const CcrPassenger *passenger, GError **error)
+look (GstRoiDetect *self, const CcrPassenger *passenger, const CcrSurvey *frame, GError **error)
 {
-  GstBuffer *frame = GST_BUFFER (passenger->object);
   const CcrView *view = self->cropper != NULL || prepare_late (self, passenger->video.width,
                                                                passenger->video.height, error)
                             ? ccr_cropper_look (self->cropper, frame, error)
@@ -253,9 +252,11 @@ submit (GstCropsInfer *infer, CcrPassenger *passenger, GError **error)
 
   if (self->n_frames++ % self->interval != 0)
     return TRUE;
-  return look (self, passenger, error) &&
-         (passenger->crops = ccr_cropper_crop (self->cropper, GST_BUFFER (passenger->object),
-                                               self->snapshot, error)) != NULL &&
+
+  const CcrSurvey survey = ccr_survey (GST_BUFFER (passenger->object));
+  return look (self, passenger, &survey, error) &&
+         (passenger->crops = ccr_cropper_crop (self->cropper, &survey, self->snapshot, error)) !=
+             NULL &&
          ccr_detector_submit (self->detector, infer, passenger, error);
 }
 

@@ -43,7 +43,9 @@ find_anchor (GstBuffer *buffer, const GstCropsInfo *batch, const CcrView *view)
   CcrAnchor *anchor = ccr_anchor_find (buffer, batch->tensor_id);
 
   if (anchor == NULL) {
-    anchor = ccr_anchor_add (buffer, batch->tensor_id, 0, NULL);
+    const CcrSurvey survey = ccr_survey (buffer);
+
+    anchor = ccr_anchor_add (&survey, batch->tensor_id, 0, NULL);
     anchor->ids_hold = FALSE;
     anchor->move = ccr_move_scale ((double) view->whole[0] / batch->frame_width,
                                    (double) view->whole[1] / batch->frame_height);

@@ -8,7 +8,7 @@ gboolean
 ccr_view_init (CcrView *view, GstBuffer *buffer, const GstVideoInfo *info, CcrTurn turn,
                GError **error)
 {
-  const GstVideoCropMeta *crop = gst_buffer_get_video_crop_meta (buffer);
+  const GstVideoCropMeta *crop = buffer ? gst_buffer_get_video_crop_meta (buffer) : NULL;
   const guint width = info->width, height = info->height;
 
   *view = (CcrView){ .whole = { info->width, info->height },

@@ -13,7 +13,7 @@ typedef struct {
   CcrTurn turn;
 } CcrView;
 
-/* Fails if the buffer's GstVideoCropMeta reaches past its frame. */
+/* Fails if the buffer's GstVideoCropMeta reaches past its frame. NULL is a buffer without one. */
 gboolean ccr_view_init (CcrView *view, GstBuffer *buffer, const GstVideoInfo *info, CcrTurn turn,
                         GError **error);
 gboolean ccr_view_equals (const CcrView *a, const CcrView *b);

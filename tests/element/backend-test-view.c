@@ -124,6 +124,12 @@ stored_buffer (TestStage *stage, const Scene *scene, const TestRegion *regions, 
     test_region_attach (&region, buffer, info.width, info.height);
   }
   if (visible->w != info.width || visible->h != info.height) {
+    g_autoptr (GstCaps) clock = gst_caps_new_empty_simple ("timestamp/x-ntp");
+
+    /* More metas before it than a survey lists. */
+    for (gint i = 0; visible->x % 2 && i < 20; i++)
+      gst_buffer_add_reference_timestamp_meta (buffer, clock, i, 1);
+
     GstVideoCropMeta *crop = gst_buffer_add_video_crop_meta (buffer);
 
     *crop = (GstVideoCropMeta){ crop->meta, visible->x, visible->y, visible->w, visible->h };

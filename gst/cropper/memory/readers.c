@@ -87,28 +87,26 @@ ccr_readers_guard (GstAllocator *allocator)
   return TRUE;
 }
 
-guint
-ccr_readers_count (GstEvent *start)
-{
-  return start ? GPOINTER_TO_UINT (
-                     gst_mini_object_get_qdata (GST_MINI_OBJECT (start), readers_quark ()))
-               : 0;
-}
-
-static void
-add_to_count (GstEvent *start, gint change)
+void
+ccr_readers_join (CcrCompany *company, GstEvent *start)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
 
-  if (start != NULL)
+  if (company->start != NULL)
+    g_atomic_int_add (company->count, -1);
+  gst_event_replace (&company->start, start);
+  if (start == NULL)
+    return;
+
+  company->count = gst_mini_object_get_qdata (GST_MINI_OBJECT (start), readers_quark ());
+  if (company->count == NULL)
     gst_mini_object_set_qdata (GST_MINI_OBJECT (start), readers_quark (),
-                               GUINT_TO_POINTER (ccr_readers_count (start) + change), NULL);
+                               company->count = g_new0 (gint, 1), g_free);
+  g_atomic_int_inc (company->count);
 }
 
-void
-ccr_readers_join (GstEvent **start, GstEvent *event)
+guint
+ccr_readers_count (const CcrCompany *company)
 {
-  add_to_count (*start, -1);
-  add_to_count (event, 1);
-  gst_event_replace (start, event);
+  return company->start != NULL ? g_atomic_int_get (company->count) : 0;
 }

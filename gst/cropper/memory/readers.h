@@ -21,7 +21,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CcrReaders, ccr_readers_unlock)
  * the upload. FALSE if the allocator maps in a way that cannot be watched. */
 gboolean ccr_readers_guard (GstAllocator *allocator);
 
-/* Counts an element among those that crop a stream on a GPU, or no longer; `*start` holds the
- * stream's first event, which is the same one in every branch. `event` may be NULL. */
-void ccr_readers_join (GstEvent **start, GstEvent *event);
-guint ccr_readers_count (GstEvent *start);
+/* The elements that crop one stream on a GPU. Zero is none. */
+typedef struct {
+  GstEvent *start; /* the stream's first event, which is the same one in every branch */
+  gint *count;     /* the event's */
+} CcrCompany;
+
+/* Counts an element among those of another stream, or for NULL of none. */
+void ccr_readers_join (CcrCompany *company, GstEvent *start);
+guint ccr_readers_count (const CcrCompany *company);

@@ -91,7 +91,7 @@ ccr_join (CcrJoiner *joiner, const CcrJoinPart *parts, guint n_parts, GError **e
       ccr_tensor_take (joiner->batches, 0, (CcrDataType) info.data_type, &shape, error);
   if (batch != NULL &&
       fill (joiner->context, batch, ccr_tensor_bytes (batch) / info.count, parts, n_parts, error))
-    return ccr_crops_new (&info, (gpointer) rows->data, batch);
+    return ccr_crops_new (&info, g_array_steal (rows, NULL), batch);
 
   /* Some copies may be under way, with no fence after them. */
   ccr_context_finish (joiner->context, NULL);

@@ -20,12 +20,10 @@ free_meta (GstMeta *meta, GstBuffer *buffer)
   g_clear_pointer (&((AnchorMeta *) meta)->anchor.resting, g_array_unref);
 }
 
-/* Takes the reference to `resting`. */
+/* In `place`, or else in a new meta. Takes the reference to `resting`. */
 static CcrAnchor *
-put (GstBuffer *buffer, const CcrAnchor *anchor)
+put (GstBuffer *buffer, CcrAnchor *place, const CcrAnchor *anchor)
 {
-  CcrAnchor *place = ccr_anchor_find (buffer, anchor->tensor_id);
-
   if (place == NULL)
     place = &((AnchorMeta *) gst_buffer_add_meta (buffer, meta_info (), NULL))->anchor;
   g_clear_pointer (&place->resting, g_array_unref);
@@ -43,7 +41,7 @@ transform_meta (GstBuffer *to, GstMeta *meta, GstBuffer *from, GQuark type, gpoi
     return FALSE;
   anchor.move = ccr_move_then (&anchor.move, &step);
   anchor.resting = anchor.resting ? g_array_ref (anchor.resting) : NULL;
-  put (to, &anchor);
+  put (to, ccr_anchor_find (to, anchor.tensor_id), &anchor);
   return TRUE;
 }
 
@@ -67,13 +65,17 @@ meta_info (void)
 }
 
 CcrAnchor *
-ccr_anchor_add (GstBuffer *buffer, const char *tensor_id, guint track_interval,
+ccr_anchor_add (const CcrSurvey *survey, const char *tensor_id, guint track_interval,
                 const GArray *resting)
 {
   const gboolean any = resting != NULL && resting->len > 0;
+  CcrAnchor *old = ccr_survey_find (survey, meta_info ()->api)
+                       ? ccr_anchor_find (survey->buffer, tensor_id)
+                       : NULL;
 
-  return put (buffer, &(CcrAnchor){ tensor_id, TRUE, ccr_move_scale (1, 1), -1, track_interval,
-                                    any ? g_array_copy ((GArray *) resting) : NULL });
+  return put (survey->buffer, old,
+              &(CcrAnchor){ tensor_id, TRUE, ccr_move_scale (1, 1), -1, track_interval,
+                            any ? g_array_copy ((GArray *) resting) : NULL });
 }
 
 CcrAnchor *

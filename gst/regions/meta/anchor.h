@@ -5,6 +5,7 @@
 
 #include "gst/regions/move.h"
 #include "gst/regions/region.h"
+#include "gst/regions/survey.h"
 
 typedef struct {
   const char *tensor_id; /* interned */
@@ -16,7 +17,7 @@ typedef struct {
 } CcrAnchor;
 
 /* For a batch that has just been cropped from a writable buffer. Copies `resting`, if any. */
-CcrAnchor *ccr_anchor_add (GstBuffer *buffer, const char *tensor_id, guint track_interval,
+CcrAnchor *ccr_anchor_add (const CcrSurvey *survey, const char *tensor_id, guint track_interval,
                            const GArray *resting);
 
 /* NULL if the frame has lost its regions since it was cropped. */

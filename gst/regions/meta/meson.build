@@ -1,5 +1,5 @@
 # These go into libgstcrops, so that a process has one copy of the meta.
-region_meta_sources = files('../move.c', '../region.c', '../result.c',
+region_meta_sources = files('../move.c', '../region.c', '../result.c', '../survey.c',
   'anchor.c', 'fields.c', 'matching.c', 'meta.c', 'params.c', 'roi.c', 'standard.c')
 if not gst_analytics_dep.found()
   region_meta_sources += files('analytics-absent.c')

@@ -182,15 +182,12 @@ name_parents (CcrRegionList *list, const Carried *old)
 
 /* Reads the standard metadata anew. */
 static Carried
-read_anew (GstBuffer *buffer, gint width, gint height)
+read_anew (const CcrSurvey *survey, gint width, gint height)
 {
+  GstBuffer *buffer = survey->buffer;
   const Carried *old = find_carried (buffer);
-  Carried fresh = { ccr_region_list_new (),
-                    width,
-                    height,
-                    { width, height },
-                    ccr_standard_hash (buffer, width, height),
-                    .next_id = old ? old->next_id : 0 };
+  Carried fresh = { ccr_region_list_new (), width,        height,
+                    { width, height },      survey->hash, .next_id = old ? old->next_id : 0 };
   GArray *regions = fresh.list->regions;
 
   ccr_standard_read (fresh.list, buffer, width, height);
@@ -211,10 +208,10 @@ read_anew (GstBuffer *buffer, gint width, gint height)
 }
 
 static gboolean
-is_current (const Carried *carried, GstBuffer *buffer, gint width, gint height)
+is_current (const Carried *carried, const CcrSurvey *survey, gint width, gint height)
 {
-  return carried != NULL && !carried->converted &&
-         carried->hash == ccr_standard_hash (buffer, width, height);
+  return carried != NULL && !carried->converted && carried->hash == survey->hash &&
+         carried->width == width && carried->height == height;
 }
 
 void
@@ -233,14 +230,15 @@ ccr_regions_prefetch (GstBuffer *buffer)
 }
 
 CcrRegionList *
-ccr_regions_get (GstBuffer *buffer, gint width, gint height)
+ccr_regions_get (const CcrSurvey *survey, gint width, gint height)
 {
+  GstBuffer *buffer = survey->buffer;
   const Carried *carried = find_carried (buffer);
 
-  if (is_current (carried, buffer, width, height))
+  if (is_current (carried, survey, width, height))
     return ccr_region_list_ref (carried->list);
 
-  const Carried fresh = read_anew (buffer, width, height);
+  const Carried fresh = read_anew (survey, width, height);
   if (!gst_buffer_is_writable (buffer) || (carried == NULL && fresh.list->regions->len == 0))
     return fresh.list;
   carry (buffer, fresh);
@@ -250,7 +248,8 @@ ccr_regions_get (GstBuffer *buffer, gint width, gint height)
 void
 ccr_regions_read (CcrRegionList *list, GstBuffer *buffer, gint width, gint height)
 {
-  g_autoptr (CcrRegionList) shared = ccr_regions_get (buffer, width, height);
+  const CcrSurvey survey = ccr_survey (buffer);
+  g_autoptr (CcrRegionList) shared = ccr_regions_get (&survey, width, height);
 
   ccr_region_list_assign (list, shared);
 }
@@ -259,13 +258,14 @@ CcrRegionList *
 ccr_regions_peek (GstBuffer *buffer)
 {
   const Carried *carried = find_carried (buffer);
+  const CcrSurvey survey = ccr_survey (buffer);
   const GstVideoMeta *video = gst_buffer_get_video_meta (buffer);
   /* No fraction of so large a frame agrees with a ROI, which then keeps its whole pixels. */
   const gint width = carried ? carried->size_now[0] : video ? (gint) video->width : G_MAXINT;
   const gint height = carried ? carried->size_now[1] : video ? (gint) video->height : G_MAXINT;
 
-  return is_current (carried, buffer, width, height) ? ccr_region_list_ref (carried->list)
-                                                     : read_anew (buffer, width, height).list;
+  return is_current (carried, &survey, width, height) ? ccr_region_list_ref (carried->list)
+                                                      : read_anew (&survey, width, height).list;
 }
 
 /* Appends a copy of another list's region, with its id and its parent's raised by `first_id`. */
@@ -308,7 +308,7 @@ replace_list (GstBuffer *buffer, Carried *carried, CcrRegionList *list)
 {
   carried->next_id = admit (list, carried);
   ccr_standard_update (list, carried->list, buffer, carried->width, carried->height);
-  carried->hash = ccr_standard_hash (buffer, carried->width, carried->height);
+  carried->hash = ccr_survey (buffer).hash;
   ccr_region_list_unref (carried->list);
   carried->list = list;
 }
@@ -318,8 +318,10 @@ ccr_regions_write (const CcrRegionList *list, GstBuffer *buffer, gint width, gin
 {
   if (list->regions->len == 0)
     return;
-  if (!is_current (find_carried (buffer), buffer, width, height))
-    carry (buffer, read_anew (buffer, width, height));
+
+  const CcrSurvey survey = ccr_survey (buffer);
+  if (!is_current (find_carried (buffer), &survey, width, height))
+    carry (buffer, read_anew (&survey, width, height));
 
   Carried *carried = find_carried (buffer);
   CcrRegionList *all = ccr_region_list_assign (ccr_region_list_new (), carried->list);
@@ -333,8 +335,10 @@ ccr_regions_update (CcrRegionList *list, GstBuffer *buffer, gint width, gint hei
 {
   if (list->regions->len == 0)
     return;
-  if (find_carried (buffer) == NULL)
-    carry (buffer, read_anew (buffer, width, height));
+  if (find_carried (buffer) == NULL) {
+    const CcrSurvey survey = ccr_survey (buffer);
+    carry (buffer, read_anew (&survey, width, height));
+  }
 
   Carried *carried = find_carried (buffer);
   const guint n_old = carried->list->regions->len;

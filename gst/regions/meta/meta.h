@@ -6,18 +6,19 @@
 #include <gst/video/video.h>
 
 #include "gst/regions/region.h"
+#include "gst/regions/survey.h"
 
 /* Makes the list the buffer's distinct regions, in order: ROIs, then the detections that are not
  * among them. The frame is width × height pixels. A writable buffer carries them from then on. */
 void ccr_regions_read (CcrRegionList *list, GstBuffer *buffer, gint width, gint height);
 
 /* A reference to the same, which must not be changed. */
-CcrRegionList *ccr_regions_get (GstBuffer *buffer, gint width, gint height);
+CcrRegionList *ccr_regions_get (const CcrSurvey *survey, gint width, gint height);
 
 /* Likewise for a caller that does not know the frame's size. It leaves the buffer as it is. */
 CcrRegionList *ccr_regions_peek (GstBuffer *buffer);
 
-/* Asks for the buffer's ROIs all at once. The first search among its metas would otherwise wait for
+/* Asks for the buffer's ROIs all at once. A survey of its metas would otherwise wait for
  * one after the other, as they are a linked list, and often in another core's cache. */
 void ccr_regions_prefetch (GstBuffer *buffer);
 

@@ -79,40 +79,6 @@ ccr_standard_read (CcrRegionList *list, GstBuffer *buffer, gint width, gint heig
     ccr_analytics_read (&matching, meta, i == 0);
 }
 
-/* Parameters lie scattered, often in another core's cache, and come sooner all at once. */
-static const Roi *
-prefetch_params (const Roi *roi)
-{
-  for (gsize line = 0; roi->params != NULL && line < 5; line++)
-    __builtin_prefetch ((const char *) roi->params->data + 64 * line);
-  return roi;
-}
-
-guint64
-ccr_standard_hash (GstBuffer *buffer, gint width, gint height)
-{
-  const GType roi_api = GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE;
-  const GType analytics_api = ccr_analytics_api ();
-  guint64 hash = ccr_hash_mix (0, (guint64) width << 32 | (guint) height);
-  gpointer state = NULL;
-
-  for (GstMeta *meta = gst_buffer_iterate_meta (buffer, &state); meta != NULL;) {
-    const Roi *rois[32];
-    guint count = 0;
-
-    for (; meta != NULL && count < G_N_ELEMENTS (rois);
-         meta = gst_buffer_iterate_meta (buffer, &state)) {
-      /* An analytics entry cannot be changed or removed once it is added. */
-      if (meta->info->api == analytics_api)
-        hash = ccr_hash_mix (hash, ccr_analytics_count (meta));
-      else if (meta->info->api == roi_api)
-        rois[count++] = prefetch_params ((const Roi *) meta);
-    }
-    hash = ccr_rois_hash (rois, count, hash);
-  }
-  return hash;
-}
-
 typedef struct {
   CcrRegionList *list;
   const CcrRegionList *before;

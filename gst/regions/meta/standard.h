@@ -14,6 +14,3 @@ void ccr_standard_read (CcrRegionList *list, GstBuffer *buffer, gint width, gint
  * analytics detection. */
 void ccr_standard_update (CcrRegionList *list, const CcrRegionList *before, GstBuffer *buffer,
                           gint width, gint height);
-
-/* Changes whenever what ccr_standard_read() gives may have, at a fraction of its cost. */
-guint64 ccr_standard_hash (GstBuffer *buffer, gint width, gint height);

@@ -70,7 +70,8 @@ track (Case *c)
 static void
 attach (Case *c)
 {
-  ccr_anchor_add (c->buffer, "crops", 1, NULL);
+  const CcrSurvey survey = ccr_survey (c->buffer);
+  ccr_anchor_add (&survey, "crops", 1, NULL);
   ccr_results_attach (c->results, c->buffer, &c->info, c->crops, "model", c->rows);
 }
 
@@ -138,7 +139,7 @@ new_crops (guint count)
   g_autoptr (CcrContext) context =
       ccr_context_new (ccr_cpu_backend (), &(CcrDeviceParams){ 0 }, NULL);
   g_autoptr (CcrTensor) batch = NULL;
-  GstCropsRow rows[MAX_REGIONS];
+  GstCropsRow *rows = g_new (GstCropsRow, count);
 
   ccr_tensor_new_zeros (&batch, context, CCR_UINT8, count, NULL);
   for (guint i = 0; i < count; i++)
