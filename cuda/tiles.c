@@ -14,7 +14,7 @@
 #define MOST_READS 400          /* of quads from pairs of rows, for a line */
 #define SPARSE_STEP 3.0F        /* for each pair of taps: beyond it, gathering them is less work */
 #define TALL_WAVES 1.3F         /* of blocks, beyond which most tiles are tall, */
-#define SHORT_WAVES 0.8F        /* but not so many at the end, or multiprocessors would idle */
+#define SHORT_WAVES 0.7F        /* but not so many at the end, or multiprocessors would idle */
 #define NARROW_QUADS 36         /* tiles of no more are all tall, if that leaves one wave */
 
 /* For crop-pil-cubic.cu. */

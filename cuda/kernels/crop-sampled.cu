@@ -1,4 +1,6 @@
 /* Crops from a convolution that is computed only where their taps read, and never stored. */
+#include <cuda_pipeline.h>
+
 #include "cuda/kernels/output.cuh"
 
 /* The wide kernel is a matrix product. A block gathers the patches under two by two taps of CELLS
@@ -146,10 +148,12 @@ __launch_bounds__ (THREADS, 4)
       for (int item = threadIdx.x; item < depth * (FILTERS / 4); item += THREADS) {
         const int k = item / (FILTERS / 4), f = item % (FILTERS / 4) * 4;
         if (first_filter + f < padded)
-          *(float4 *) &filters[k][f] =
-              __ldg ((const float4 *) (weights + (size_t) (first + k) * padded + f));
+          __pipeline_memcpy_async (&filters[k][f], weights + (size_t) (first + k) * padded + f,
+                                   sizeof (float4));
       }
+      __pipeline_commit ();
       gather_patch (args, patch, group, first, depth, patches);
+      __pipeline_wait_prior (0);
       __syncthreads ();
 
       if (left <= 0)
