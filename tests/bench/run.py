@@ -20,7 +20,10 @@ from targets import TARGETS, judge
 HERE = Path(__file__).resolve().parent
 PARTS = {
     "gpu": [BUILD / "tests/bench/gpu/bench-gpu"],
-    **{name: [sys.executable, HERE / f"part_{name}.py"] for name in ("torch", "decode", "cpu")},
+    **{
+        name: [sys.executable, HERE / f"part_{name}.py"]
+        for name in ("torch", "cvcuda", "decode", "cpu")
+    },
     "track": [BUILD / "tests/bench/track/bench-track"],
     "cameras": [sys.executable, HERE / "part_cameras.py"],
     "cropper": [sys.executable, HERE / "part_cropper.py"],
