@@ -3,7 +3,7 @@
 
 #include "gst/cropper/snapshot.h"
 #include "gst/crops/crops.h"
-#include "gst/regions/survey.h"
+#include "gst/regions/meta/survey.h"
 #include "gst/regions/view.h"
 
 GST_DEBUG_CATEGORY_EXTERN (ccr_cropper_debug);

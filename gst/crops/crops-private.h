@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gst/crops/crops.h"
-#include "gst/regions/survey.h"
+#include "gst/regions/meta/survey.h"
 #include "ops/memory/tensor.h"
 
 /* Copies the info, takes over its `count` rows, and takes a reference to the batch, which is NULL

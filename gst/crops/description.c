@@ -7,7 +7,7 @@
 
 #include "gst/crops/crops-private.h"
 #include "gst/crops/nicks.h"
-#include "gst/regions/meta/fields.h"
+#include "gst/regions/fields.h"
 
 #define N_SPARES 8
 

@@ -1,7 +1,7 @@
 #include "gst/crops/crops-private.h"
 
 #include "gst/crops/description.h"
-#include "gst/regions/meta/fields.h"
+#include "gst/regions/fields.h"
 
 /* GStreamer would look it up by name each time, under a lock that all streams share. */
 static const GstMetaInfo *_Atomic meta_info;

@@ -3,9 +3,9 @@
  * a meta that shares the regions' fate. */
 #pragma once
 
+#include "gst/regions/meta/survey.h"
 #include "gst/regions/move.h"
 #include "gst/regions/region.h"
-#include "gst/regions/survey.h"
 
 typedef struct {
   const char *tensor_id; /* interned */

@@ -5,8 +5,8 @@
 
 #include <gst/video/video.h>
 
+#include "gst/regions/meta/survey.h"
 #include "gst/regions/region.h"
-#include "gst/regions/survey.h"
 
 /* Makes the list the buffer's distinct regions, in order: ROIs, then the detections that are not
  * among them. The frame is width × height pixels. A writable buffer carries them from then on. */

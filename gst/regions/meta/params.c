@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "gst/regions/meta/fields.h"
+#include "gst/regions/fields.h"
 
 static void
 set_double (GstStructure *param, CcrField field, double number)

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "gst/regions/fields.h"
 #include "gst/regions/meta/box.h"
-#include "gst/regions/meta/fields.h"
 #include "gst/regions/meta/params.h"
 
 static inline double

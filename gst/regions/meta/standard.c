@@ -1,7 +1,7 @@
 #include "gst/regions/meta/standard.h"
 
+#include "gst/regions/fields.h"
 #include "gst/regions/meta/analytics.h"
-#include "gst/regions/meta/fields.h"
 #include "gst/regions/meta/params.h"
 #include "gst/regions/meta/roi.h"
 

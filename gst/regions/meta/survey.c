@@ -1,7 +1,7 @@
-#include "gst/regions/survey.h"
+#include "gst/regions/meta/survey.h"
 
+#include "gst/regions/fields.h"
 #include "gst/regions/meta/analytics.h"
-#include "gst/regions/meta/fields.h"
 #include "gst/regions/meta/roi.h"
 
 typedef GstVideoRegionOfInterestMeta Roi;

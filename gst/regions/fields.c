@@ -1,4 +1,4 @@
-#include "gst/regions/meta/fields.h"
+#include "gst/regions/fields.h"
 
 /* Since GStreamer 1.26, a field's name is a string and not a quark. */
 #if GST_CHECK_VERSION(1, 26, 0)
