@@ -133,13 +133,13 @@ place_regions (CcrBatchMaker *maker, const CcrRegionList *list, const CcrSnapsho
       count++;
     }
   }
-  g_array_set_size (maker->windows, count);
+  maker->count = count;
 }
 
 static void
 drop_overflow (CcrBatchMaker *maker, const CcrRegionList *list)
 {
-  const guint count = maker->windows->len, most = maker->settings->max_crops;
+  const guint count = maker->count, most = maker->settings->max_crops;
   GstCropsRow *rows = maker->rows;
   CcrWindow *windows = &g_array_index (maker->windows, CcrWindow, 0);
   g_autoptr (GArray) kept = g_array_sized_new (FALSE, FALSE, sizeof (guint), count);
@@ -153,7 +153,7 @@ drop_overflow (CcrBatchMaker *maker, const CcrRegionList *list)
       windows[to++] = windows[from];
     }
   }
-  g_array_set_size (maker->windows, most);
+  maker->count = most;
   maker->tallies[CCR_SKIPPED_OVERFLOW] += count - most;
 }
 
@@ -164,14 +164,14 @@ ccr_batch_maker_select (CcrBatchMaker *maker, const CcrRegionList *list,
   ccr_tracks_advance (maker->tracks, &snapshot->selection);
   place_regions (maker, list, snapshot);
 
-  const guint n_placed = maker->windows->len;
+  const guint n_placed = maker->count;
   if (n_placed > maker->settings->max_crops)
     drop_overflow (maker, list);
-  for (guint i = 0; snapshot->selection.track_interval > 1 && i < maker->windows->len; i++)
+  for (guint i = 0; snapshot->selection.track_interval > 1 && i < maker->count; i++)
     ccr_tracks_note (maker->tracks, &snapshot->selection, maker->rows[i].track);
-  if (maker->windows->len < list->regions->len / 2)
-    maker->rows = g_renew (GstCropsRow, maker->rows, maker->windows->len);
-  return n_placed - maker->windows->len;
+  if (maker->count < list->regions->len / 2)
+    maker->rows = g_renew (GstCropsRow, maker->rows, maker->count);
+  return n_placed - maker->count;
 }
 
 CcrRequest
@@ -181,7 +181,7 @@ ccr_batch_maker_request (const CcrBatchMaker *maker, const CcrSnapshot *snapshot
   return (CcrRequest){ .frame = frame,
                        .place = place,
                        .windows = &g_array_index (maker->windows, CcrWindow, 0),
-                       .count = (gint) maker->windows->len,
+                       .count = (gint) maker->count,
                        .fill = { snapshot->fill[0], snapshot->fill[1], snapshot->fill[2] } };
 }
 
@@ -194,10 +194,10 @@ GstCrops *
 ccr_batch_maker_finish (CcrBatchMaker *maker, CcrTensor *batch)
 {
   const CcrSettings *settings = maker->settings;
-  const CcrMap map = ccr_plan_batch (maker->plan, (gint) maker->windows->len);
+  const CcrMap map = ccr_plan_batch (maker->plan, (gint) maker->count);
   const CcrShape shape = ccr_map_shape (&map);
   GstCropsInfo info = { .tensor_id = settings->tensor_id,
-                        .count = maker->windows->len,
+                        .count = maker->count,
                         .channels = map.channels,
                         .height = map.height,
                         .width = map.width,

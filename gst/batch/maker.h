@@ -28,7 +28,8 @@ typedef struct {
 
   /* Of the current frame. */
   CcrRegionList *regions; /* room for a caller that makes its own */
-  GArray *windows;        /* of CcrWindow, one for each crop */
+  guint count;            /* of crops */
+  GArray *windows;        /* of CcrWindow; the first `count` */
   GstCropsRow *rows;      /* likewise, until the batch takes them */
 } CcrBatchMaker;
 

@@ -290,9 +290,9 @@ ccr_cropper_crop (CcrCropper *cropper, const CcrSurvey *survey, const CcrSnapsho
   select_regions (cropper, regions, snapshot);
   GST_LOG_OBJECT (cropper->element, "Frame at %" GST_TIME_FORMAT ": %u regions, %u crops",
                   GST_TIME_ARGS (GST_BUFFER_PTS (buffer)), regions->regions->len,
-                  cropper->maker->windows->len);
-  return cropper->maker->windows->len > 0 ? crop_frame (cropper, buffer, snapshot, error)
-                                          : ccr_batch_maker_finish (cropper->maker, NULL);
+                  cropper->maker->count);
+  return cropper->maker->count > 0 ? crop_frame (cropper, buffer, snapshot, error)
+                                   : ccr_batch_maker_finish (cropper->maker, NULL);
 }
 
 gboolean

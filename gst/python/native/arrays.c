@@ -125,7 +125,7 @@ refuse_box (const CcrBatchMaker *maker, const CcrArrayCall *call, const double *
 {
   guint i = 0;
 
-  while (i < maker->windows->len && maker->rows[i].region == i)
+  while (i < maker->count && maker->rows[i].region == i)
     i++;
 
   const double *n = numbers + (gsize) 4 * i;
@@ -186,11 +186,11 @@ ccr_array_end (const CcrArrayCall *call, const double *numbers)
               count, cropper->settings.max_crops);
     return NULL;
   }
-  if (maker->windows->len < count && !call->skips) {
+  if (maker->count < count && !call->skips) {
     refuse_box (maker, call, numbers, error);
     return NULL;
   }
-  if (maker->windows->len == 0)
+  if (maker->count == 0)
     return ccr_batch_maker_finish (maker, NULL);
 
   g_autoptr (CcrTensor) batch = submit (cropper, call, error);
