@@ -2,7 +2,6 @@
 #pragma once
 
 #include "gst/crops/crops.h"
-#include "gst/regions/meta/survey.h"
 #include "ops/memory/tensor.h"
 
 /* Copies the info, takes over its `count` rows, and takes a reference to the batch, which is NULL
@@ -21,9 +20,8 @@ const char **ccr_crops_get_labels (GstCrops *crops);
 
 void ccr_crops_meta_register (void);
 
-/* Once it is registered: the meta's structure, which has a field for each tensor-id; or NULL. The
- * buffer owns it. */
-GstStructure *ccr_crops_meta_find (const CcrSurvey *survey);
+/* Once it is registered. It is a custom meta, whose structure has a field for each tensor-id. */
+GType ccr_crops_meta_api (void);
 
-/* Adds a reference to the crops to a writable buffer. `all` is what the last function gave. */
+/* Adds a reference to the crops to a writable buffer. `all` is that structure, if it has one. */
 void ccr_crops_meta_add (GstBuffer *buffer, GstStructure *all, GstCrops *crops);

@@ -52,10 +52,10 @@ structure_of (GstMeta *meta)
   return meta ? gst_custom_meta_get_structure ((GstCustomMeta *) meta) : NULL;
 }
 
-GstStructure *
-ccr_crops_meta_find (const CcrSurvey *survey)
+GType
+ccr_crops_meta_api (void)
 {
-  return structure_of (ccr_survey_find (survey, meta_info->api));
+  return meta_info->api;
 }
 
 GstCrops *
