@@ -48,6 +48,9 @@ element_run (Element *element, void *frame, const double (*boxes)[4], guint coun
   GstCrops *crops = gst_crops_from_buffer (passed, NULL);
   g_queue_push_tail (&element->held, crops);
   g_assert_true (gst_memory_map (gst_crops_get_memory (crops), &map, GST_MAP_READ));
+
+  /* Since GStreamer 1.28, unmapping clears the map. */
+  const void *data = map.data;
   gst_memory_unmap (map.memory, &map);
-  return map.data;
+  return data;
 }
