@@ -77,7 +77,35 @@ yoloxs_letterbox_rounds_down (void)
   g_assert_cmpint (window.offset[1] + other.offset[0], ==, 0);
 }
 
-/* Quarters of a pixel make ties. */
+/* Such boxes are placed by code of their own. Quarters of a pixel make ties. */
+static void
+a_box_inside_the_frame_gets_the_window_that_any_box_would (void)
+{
+  const CcrSource source = plain_source (301, 203);
+
+  for (gint round = 0; round < 20000; round++) {
+    const CcrGeometry geometry = { .sampling = { round % 2 ? CCR_PIL_RESIZE : CCR_CV2_RESIZE,
+                                                 random_int (CCR_BILINEAR, CCR_AREA), 0,
+                                                 random_int (1, 99), random_int (1, 99) },
+                                   .margin = random_int (0, 1) / 8.0 };
+    const CcrBox box = { random_int (100, 400) / 4.0, random_int (60, 200) / 4.0,
+                         random_int (1, 700) / 4.0, random_int (1, 400) / 4.0 };
+    const double dx = box.w * geometry.margin, dy = box.h * geometry.margin;
+    const CcrBox grown = { box.x - dx, box.y - dy, box.w + 2 * dx, box.h + 2 * dy };
+    const CcrStretch stretch = ccr_stretch_new (&geometry, &source);
+    CcrWindow placed, plain;
+    CcrPlacement placement;
+
+    memset (&placed, 0xff, sizeof placed);
+    g_assert_true (
+        ccr_stretch_place (&stretch, &box, &placed, &placement) ||
+        ccr_place (&geometry, &source, &(CcrOutline){ .box = box }, &placed, &placement));
+    g_assert_true (ccr_window_init (&plain, &geometry.sampling, &grown, 301, 203));
+    g_assert_cmpmem (&placed, sizeof placed, &plain, sizeof plain);
+  }
+}
+
+/* Also at and past the edges, and with the placement. */
 static void
 the_quick_way_places_a_box_as_the_general_one_does (void)
 {
@@ -115,6 +143,7 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   ADD_CASE ("geometry", a_span_holds_every_tap);
   ADD_CASE ("geometry", a_centre_crop_is_bounded_by_what_it_reads);
+  ADD_CASE ("geometry", a_box_inside_the_frame_gets_the_window_that_any_box_would);
   ADD_CASE ("geometry", the_quick_way_places_a_box_as_the_general_one_does);
   ADD_CASE ("geometry", yoloxs_letterbox_rounds_down);
   return g_test_run ();
