@@ -44,6 +44,14 @@ def test_version_1_comes_back_byte_for_byte(between):
     assert encode(line, "source=gate") == SAMPLE.read_text()
 
 
+def test_integer_outputs_in_quotes_keep_every_digit(tmp_path):
+    quoted = SAMPLE.read_text().replace("[-1,9007199254740993]", '["-1","9007199254740993"]')
+    assert quoted != SAMPLE.read_text()
+    (lines := tmp_path / "lines.jsonl").write_text(quoted.replace("[1.0,2.0,", '["1.0","2",'))
+
+    assert encode(f"{video()} ! roiattach location={lines}", "source=gate") == SAMPLE.read_text()
+
+
 def test_mot_rows_count_from_1_and_come_back(tmp_path):
     rows = tmp_path / "rows.txt"
     launch(

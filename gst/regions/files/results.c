@@ -75,6 +75,20 @@ flatten (CcrReader *reader, JsonNode *node, const GstCropsOutput *output, guint 
     flatten (reader, ccr_json_element (node, i), output, depth + 1, values);
 }
 
+/* Some tools put 64-bit integers in quotes, so that JavaScript does not round them. */
+static gboolean
+read_integer (JsonNode *node, gint64 *integer)
+{
+  const GType type = json_node_get_value_type (node);
+
+  if (type == G_TYPE_STRING)
+    return g_ascii_string_to_signed (json_node_get_string (node), 10, G_MININT64, G_MAXINT64,
+                                     integer, NULL);
+  if (type == G_TYPE_INT64)
+    *integer = json_node_get_int (node);
+  return type == G_TYPE_INT64;
+}
+
 /* It holds integers if no number has a point. */
 static GstCropsOutput
 read_output (CcrReader *reader, const char *name, JsonNode *tensor, Scratch *scratch)
@@ -89,17 +103,12 @@ read_output (CcrReader *reader, const char *name, JsonNode *tensor, Scratch *scr
   }
   flatten (reader, tensor, &output, 0, values);
 
-  gboolean whole = values->len > 0;
-  for (guint i = 0; i < values->len; i++)
-    whole &= json_node_get_value_type (values->pdata[i]) == G_TYPE_INT64;
-
   gpointer data = allocate (scratch, values->len, sizeof (gint64));
-  for (guint i = 0; i < values->len; i++) {
-    if (whole)
-      ((gint64 *) data)[i] = json_node_get_int (values->pdata[i]);
-    else
-      ((gfloat *) data)[i] = (gfloat) ccr_json_real (reader, values->pdata[i], "an output's value");
-  }
+  gboolean whole = values->len > 0;
+  for (guint i = 0; whole && i < values->len; i++)
+    whole = read_integer (values->pdata[i], (gint64 *) data + i);
+  for (guint i = 0; !whole && i < values->len; i++)
+    ((gfloat *) data)[i] = (gfloat) ccr_json_real (reader, values->pdata[i], "an output's value");
   output.type = whole ? GST_CROPS_VALUE_INT64 : GST_CROPS_VALUE_FLOAT32;
   output.data = data;
   return output;
