@@ -142,7 +142,7 @@ static const CcrSampling filters[] = {
 static void
 any_number_of_boxes_keep_their_order (void)
 {
-  static const gint counts[] = { 32, 33, 64, 118, 119, 256, 257, 1100 };
+  static const gint counts[] = { 32, 33, 64, 65, 118, 119, 256, 257, 1100 };
 
   for (gsize i = 0; i < G_N_ELEMENTS (counts) * G_N_ELEMENTS (filters); i++) {
     g_auto (Picture) picture = picture_new (FORMAT_NV12, 320, 120);
