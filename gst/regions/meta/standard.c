@@ -1,6 +1,5 @@
 #include "gst/regions/meta/standard.h"
 
-#include "gst/regions/fields.h"
 #include "gst/regions/meta/analytics.h"
 #include "gst/regions/meta/params.h"
 #include "gst/regions/meta/roi.h"
