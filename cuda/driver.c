@@ -41,7 +41,6 @@ load (GError **error)
                      dlerror ());
   /* A driver without it is refused for its version, which says more. */
   driver.launch = dlsym (library, "cuLaunchKernelEx");
-  driver.record = dlsym (library, "cuEventRecord");
   if (!(driver.init = dlsym (library, "cuInit")) ||
       !(driver.error_string = dlsym (library, "cuGetErrorString")) ||
       !(driver.version = dlsym (library, "cuDriverGetVersion")) ||
@@ -49,6 +48,7 @@ load (GError **error)
       !(driver.device = dlsym (library, "cuDeviceGet")) ||
       !(driver.retain = dlsym (library, "cuDevicePrimaryCtxRetain")) ||
       !(driver.swap_capture_mode = dlsym (library, "cuThreadExchangeStreamCaptureMode")) ||
+      !(driver.record = dlsym (library, "cuEventRecord")) ||
       !(driver.push = dlsym (library, "cuCtxPushCurrent_v2")) ||
       !(driver.pop = dlsym (library, "cuCtxPopCurrent_v2")))
     return ccr_fail (error, CCR_ERROR_UNAVAILABLE, "the NVIDIA driver is too old (%s)", dlerror ());

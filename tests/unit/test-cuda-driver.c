@@ -18,6 +18,7 @@ CUresult cuDriverGetVersion (int *driverVersion) { *driverVersion = driver_versi
 CUresult cuDeviceGetCount (int *count) { *count = 1; return 0; }
 CUresult cuDeviceGet (CUdevice *device, int ordinal) { return 0; }
 CUresult cuDevicePrimaryCtxRetain (CUcontext *pctx, CUdevice dev) { return 0; }
+CUresult cuEventRecord (CUevent hEvent, CUstream hStream) { return 0; }
 CUresult cuCtxPushCurrent (CUcontext ctx) { return 0; }
 CUresult cuCtxPopCurrent (CUcontext *pctx) { return 0; }
 /* clang-format on */
