@@ -186,10 +186,11 @@ collect_regions (CcrCropper *cropper, const CcrSurvey *survey, const CcrSnapshot
                               ccr_frame_fits_caps (buffer, &cropper->video, NULL);
 
   if (has_pixels && !snapshot->whole_frame && snapshot->boxes == NULL) {
+    g_autoptr (CcrRegionList) stored = ccr_regions_get (survey, view->whole[0], view->whole[1]);
+
     if (!ccr_view_moves (view))
-      return ccr_regions_get (survey, view->whole[0], view->whole[1]);
-    ccr_regions_read (own, buffer, view->whole[0], view->whole[1]);
-    ccr_view_show_regions (view, own);
+      return g_steal_pointer (&stored);
+    ccr_view_show_regions (view, ccr_region_list_assign (own, stored));
     return ccr_region_list_ref (own);
   }
 
