@@ -1,9 +1,11 @@
 /* Cuts each upright crop into tiles that are about equally much work, so that a large box gets many
  * blocks and holds nobody up. The sizes suit an H100. */
+#include <string.h>
+
 #include "cuda/device.h"
 #include "ops/geometry/taps.h"
 
-/* For crop-upright.cu. */
+/* For crop-upright.cu. A wave is as many blocks as the GPU runs at once. */
 #define MOST_OUTPUTS 256
 #define MOST_OUTPUTS_LARGE 384
 #define MOST_OUTPUTS_TURNED 128
@@ -11,18 +13,26 @@
 #define LEAST_RAGGED 192        /* and are longer than this */
 #define RUN_OUTPUTS 64          /* that a warp makes at once */
 #define MOST_QUADS 52           /* in a line: with more, the shared memory crowds out the cache */
-#define MOST_READS 400          /* of quads from pairs of rows, for a line */
-#define SPARSE_STEP 3.0F        /* for each pair of taps: beyond it, gathering them is less work */
-#define TALL_WAVES 1.3F         /* of blocks, beyond which most tiles are tall, */
-#define SHORT_WAVES 0.7F        /* but not so many at the end, or multiprocessors would idle */
-#define NARROW_QUADS 36         /* tiles of no more are all tall, if that leaves one wave */
+#define FEW_QUADS 32     /* that a usual tile gathers, if it is ragged or its launch is small */
+#define SMALL_WAVES 1.3F /* of such tiles: so few cannot hide the wait for the frame */
+#define MOST_READS 400   /* of quads from pairs of rows, for a line */
+#define SPARSE_STEP 3.0F /* for each pair of taps: beyond it, gathering them is less work */
+#define TALL_WAVES 1.3F  /* beyond which most tiles are tall, */
+#define SHORT_WAVES 0.7F /* but not so many at the end, or multiprocessors would idle */
+#define NARROW_QUADS 36  /* tiles of no more are all tall, if that leaves one wave */
 
 /* For crop-pil-cubic.cu. */
-#define CUBIC_SAMPLES 112      /* a tile's columns times the step down, so that it can be tall; */
+#define CUBIC_COLUMNS 64       /* at most, but twice that halves the seams in uneven rows, */
+#define CUBIC_SMALL_STEP 0.5F  /* which pays up to this step down */
+#define CUBIC_SAMPLES 96       /* a tile's columns times the step down, so that it can be tall; */
 #define CUBIC_WIDE_SAMPLES 360 /* and times the step across, or its table would be too large */
 #define CUBIC_LEAST_HELD 1000  /* pixels between its passes */
 #define CUBIC_MOST_HELD 4400
 #define CUBIC_MOST_HELD_NARROW 3600 /* whose tables are larger */
+#define CUBIC_OUTPUTS 12288         /* of a tile, at most */
+#define CUBIC_LONG_WAVES 1.1F       /* beyond which multiprocessors would idle at the end, */
+#define CUBIC_LAST_WAVES 0.25F      /* so that so many get tiles of */
+#define CUBIC_LAST_OUTPUTS 4096
 
 /* One axis of a window. */
 typedef struct {
@@ -92,15 +102,13 @@ typedef struct {
   gboolean is_cubic, is_usual, is_ragged, swapped;
   gint count, most_vectors;
   Share widest, widest_ragged;
-  gint cubic_held;
+  gint most_gathered, cubic_held;
   CcrWindowRest *next_rest;
-  gint n_cut, n_parts, vectors;
+  gint n_cut, n_heavy, n_parts, vectors;
   float read_pixels;
 } Cutter;
 
-/* These two return the vectors of shared memory that a tile needs, or G_MAXINT if there can be no
- * such tile. */
-
+/* Returns the vectors of shared memory that a tile needs, or G_MAXINT if there can be none. */
 static inline gint
 shape_upright (CcrTiled *tiled, const Axis axes[2], const Cutter *cutter)
 {
@@ -113,10 +121,10 @@ shape_upright (CcrTiled *tiled, const Axis axes[2], const Cutter *cutter)
   const gint most_quads = pairs[1] * MOST_QUADS <= MOST_READS
                               ? MOST_QUADS
                               : MAX (MOST_READS / pairs[1], MOST_QUADS / 2);
-  const gint most =
-      gathers ? 2 * most_quads / pairs[0] : outputs_over (axes[0], 4 * most_quads - 3, widest.size);
+  const gint most = gathers ? 2 * (is_usual ? cutter->most_gathered : most_quads) / pairs[0]
+                            : outputs_over (axes[0], 4 * most_quads - 3, widest.size);
   const Share along = most >= widest.size ? widest
-                      : is_ragged         ? share_out (tiling->outputs[0], most, RUN_OUTPUTS)
+                      : is_ragged         ? share_out (tiling->outputs[0], most, RUN_OUTPUTS / 2)
                                           : share_line (tiling, most);
   const gint quads =
       gathers ? along.size * pairs[0] / 2 : (samples_under (axes[0], along.size) + 6) / 4;
@@ -134,18 +142,31 @@ shape_upright (CcrTiled *tiled, const Axis axes[2], const Cutter *cutter)
                    (pairs[1] + is_usual) * CCR_STRIP_LINES + (gathers ? (quads + 1) / 2 : 0);
 }
 
+static inline Share
+share_cubic_line (const Cutter *cutter, const Axis axes[2])
+{
+  const CcrTiling *tiling = cutter->tiling;
+  const float step = MAX (MAX (axes[0].step * CUBIC_SAMPLES / CUBIC_WIDE_SAMPLES, axes[1].step), 1);
+  const gint least = MAX (axes[0].step, axes[1].step) > 16 ? 4 : 16;
+
+  if (!tiling->stores_fours && tiling->outputs[0] >= CCR_CUBIC_COLUMNS &&
+      cutter->cubic_held >= CUBIC_MOST_HELD &&
+      MAX (axes[0].step / 2, axes[1].step) <= CUBIC_SMALL_STEP)
+    return share_out (tiling->outputs[0], CCR_CUBIC_COLUMNS, CUBIC_COLUMNS);
+  return share_line (tiling, CLAMP ((gint) (CUBIC_SAMPLES / step), least, CUBIC_COLUMNS));
+}
+
+/* As shape_upright(). */
 static inline gint
 shape_pil_cubic (CcrTiled *tiled, const Axis axes[2], const Cutter *cutter)
 {
   const CcrTiling *tiling = cutter->tiling;
-  const float step = MAX (MAX (axes[0].step * CUBIC_SAMPLES / CUBIC_WIDE_SAMPLES, axes[1].step), 1);
-  const gint columns = CLAMP ((gint) (CUBIC_SAMPLES / step),
-                              MAX (axes[0].step, axes[1].step) > 16 ? 4 : 16, CCR_CUBIC_COLUMNS);
-  const Share across = share_line (tiling, columns);
+  const Share across = share_cubic_line (cutter, axes);
   const gint held =
       MIN (cutter->cubic_held, across.size < 32 ? CUBIC_MOST_HELD_NARROW : CUBIC_MOST_HELD);
+  const gint rows = MIN (CUBIC_OUTPUTS / across.size, CCR_CUBIC_ROWS);
   const Share down =
-      share_out (tiling->outputs[1], outputs_over (axes[1], held / across.size, CCR_CUBIC_ROWS), 2);
+      share_out (tiling->outputs[1], outputs_over (axes[1], held / across.size, rows), 2);
   /* Odd, so that neighbouring bands lie in different banks. */
   const gint depths[2] = { (samples_under (axes[0], 3) + 3) | 1,
                            samples_under (axes[1], 1) / 2 | 1 };
@@ -200,13 +221,13 @@ pack_window (Cutter *cutter, const CcrWindow *window, CcrTiled *tiled)
 static inline __attribute__ ((always_inline)) void
 cut_window (Cutter *cutter, const CcrWindow *window, CcrTiled *all, gboolean has_two_taps)
 {
-  CcrTiling *tiling = cutter->tiling;
+  const CcrTiling *tiling = cutter->tiling;
   const Axis axes[2] = { measure_axis (window, cutter->swapped, has_two_taps),
                          measure_axis (window, !cutter->swapped, has_two_taps) };
   const float reads = axes[0].step * MIN (axes[1].step, (float) axes[1].taps);
-  CcrTiled *tiled = axes[1].taps > 2 && reads >= 1
-                        ? &all[tiling->n_first_windows++]
-                        : &all[cutter->count - 1 - (cutter->n_cut - tiling->n_first_windows)];
+  const gboolean is_heavy = axes[1].taps > 2 && reads >= 1;
+  CcrTiled *tiled =
+      &all[is_heavy ? cutter->n_heavy++ : cutter->count - 1 - (cutter->n_cut - cutter->n_heavy)];
 
   tiled->row = cutter->n_cut++;
   pack_window (cutter, window, tiled);
@@ -223,6 +244,24 @@ cut_window (Cutter *cutter, const CcrWindow *window, CcrTiled *all, gboolean has
   cutter->read_pixels += reads * (float) (window->length[0] * window->length[1]);
 }
 
+/* Gives a long launch's last windows smaller bicubic tiles, unless those are heavy. */
+static void
+shorten_last (CcrTiled *all, const Cutter *cutter, float wave)
+{
+  const gint32 *outputs = cutter->tiling->outputs;
+  const gboolean is_long = (float) cutter->n_parts > CUBIC_LONG_WAVES * wave;
+  float left = is_long ? CUBIC_LAST_WAVES * wave : 0;
+
+  for (gint i = cutter->count - 1; left > 0 && i >= cutter->n_heavy; i--) {
+    CcrTiled *tiled = &all[i];
+    const Share across = { tiled->size[0], (outputs[0] - 1) / tiled->size[0] + 1 };
+
+    set_tiles (tiled, tiled->reading, across,
+               share_out (outputs[1], MIN (tiled->size[1], CUBIC_LAST_OUTPUTS / across.size), 2));
+    left -= (float) tiled->end_part;
+  }
+}
+
 /* Tiles of two strips are less work, so in a launch of many `parts_at_once` the first get them. */
 static void
 number_parts (CcrTiled *all, const Cutter *cutter, float parts_at_once)
@@ -230,7 +269,7 @@ number_parts (CcrTiled *all, const Cutter *cutter, float parts_at_once)
   CcrTiling *tiling = cutter->tiling;
   const gboolean heightens = (float) cutter->n_parts > TALL_WAVES * parts_at_once;
   gboolean all_tall = heightens && (float) cutter->n_parts <= 2 * parts_at_once;
-  gint n_parts = 0, n_first = tiling->n_first_windows, left = 0;
+  gint n_parts = 0, left = 0;
 
   for (gint i = 0; all_tall && i < cutter->count; i++)
     all_tall = all[i].quads <= NARROW_QUADS;
@@ -242,17 +281,27 @@ number_parts (CcrTiled *all, const Cutter *cutter, float parts_at_once)
     if ((left -= parts) >= 0 && all[i].is_usual) {
       all[i].size[1] *= 2;
       parts /= 2;
-      n_first = MAX (n_first, i + 1);
     }
     all[i].first_part = n_parts;
     all[i].end_part = n_parts += parts;
   }
   tiling->n_parts = n_parts;
-  tiling->n_first_windows = n_first;
-  tiling->n_first_parts = n_first > 0 ? all[n_first - 1].end_part : 0;
-  tiling->windows_a_part[0] = ((guint) n_first << 16) / MAX (tiling->n_first_parts, 1);
-  tiling->windows_a_part[1] =
-      ((guint) (cutter->count - n_first) << 16) / MAX (n_parts - tiling->n_first_parts, 1);
+}
+
+/* Each window writes eight entries at a time, and the next overwrites those that are too many. */
+static void
+index_parts (const CcrTiled *all, gint count, CcrTiling *tiling)
+{
+  const gint shift = (gint) g_bit_storage (MAX (tiling->n_parts - 1, 0) / (CCR_MAX_TILED / 2)) - 1;
+
+  tiling->index_shift = shift;
+  for (gint i = 0, entry = 0; i < count; i++) {
+    const gint end = ((all[i].end_part - 1) >> shift) + 1;
+
+    for (; entry < end; entry += 8)
+      memset (&tiling->index[entry], i, 8);
+    entry = end;
+  }
 }
 
 /* If the crops read much of a frame that takes next to no time to fetch, the first blocks fetch all
@@ -314,6 +363,8 @@ ccr_cuda_cut_tiles (const CcrCropLaunch *launch, const CcrFrame *frame, gboolean
   const gint sides[2] = { args->out.width, args->out.height };
   const gint swapped = frame->turn.transposes && !is_cubic;
   const gint wave = CCR_TILE_BLOCKS * launch->gpu.multiprocessors;
+  const gboolean is_small = (float) args->count * (float) sides[0] * (float) sides[1] <=
+                            SMALL_WAVES * (float) (wave * 2 * FEW_QUADS * CCR_STRIP_LINES);
   const gboolean is_usual = !is_cubic && has_usual_formats (args, frame);
   /* Large tiles are slower where rows end inside a sector of memory. */
   const gboolean likes_large = is_usual && (swapped || stores_runs (args, 16));
@@ -321,15 +372,13 @@ ccr_cuda_cut_tiles (const CcrCropLaunch *launch, const CcrFrame *frame, gboolean
   CcrTiling *tiling = &batch->tiling;
 
   batch->args = *args;
-  *tiling = (CcrTiling){
-    .shown = { show_axis (frame, swapped), show_axis (frame, !swapped) },
-    .transposes = frame->turn.transposes,
-    .outputs = { sides[swapped], sides[!swapped] },
-    .stores_twos = !frame->turn.transposes && stores_runs (args, 2),
-    .stores_fours = stores_runs (args, 4),
-    .spreads = !stores_runs (args, 4) && args->out.layout == CCR_NCHW && !args->levels.gray,
-    .blocks_a_part = is_cubic ? 1 : (sides[!swapped] - 1) / (2 * CCR_STRIP_LINES) + 1
-  };
+  *tiling = (CcrTiling){ .shown = { show_axis (frame, swapped), show_axis (frame, !swapped) },
+                         .transposes = frame->turn.transposes,
+                         .outputs = { sides[swapped], sides[!swapped] },
+                         .stores_twos = !frame->turn.transposes && stores_runs (args, 2),
+                         .stores_fours = stores_runs (args, 4),
+                         .blocks_a_part =
+                             is_cubic ? 1 : (sides[!swapped] - 1) / (2 * CCR_STRIP_LINES) + 1 };
 
   Cutter cutter = { tiling,
                     is_cubic,
@@ -342,6 +391,7 @@ ccr_cuda_cut_tiles (const CcrCropLaunch *launch, const CcrFrame *frame, gboolean
                                         : likes_large ? MOST_OUTPUTS_LARGE
                                                       : MOST_OUTPUTS),
                     share_out (sides[0], MOST_OUTPUTS_RAGGED, RUN_OUTPUTS),
+                    .most_gathered = is_small || is_ragged ? FEW_QUADS : MOST_QUADS,
                     .cubic_held = is_cubic ? choose_cubic_held (launch) : 0,
                     .next_rest = (CcrWindowRest *) (batch->windows + args->count) };
   /* Knowing the taps, the compiler cuts a window in half the time. */
@@ -352,7 +402,11 @@ ccr_cuda_cut_tiles (const CcrCropLaunch *launch, const CcrFrame *frame, gboolean
       cut_window (&cutter, window, batch->windows, FALSE);
   tiling->shared_bytes = 16 * cutter.vectors;
   tiling->window_bytes = (gint) ((char *) cutter.next_rest - (char *) batch->windows);
+  if (is_cubic)
+    shorten_last (batch->windows, &cutter,
+                  (float) ((CCR_TILE_BLOCKS - 1) * launch->gpu.multiprocessors));
   number_parts (batch->windows, &cutter,
                 likes_large || is_ragged ? (float) wave / (float) tiling->blocks_a_part : INFINITY);
+  index_parts (batch->windows, args->count, tiling);
   plan_fetching (batch->windows, &cutter, launch, wave);
 }

@@ -91,12 +91,11 @@ add_band (Quad (&sums)[2], CcrSpan band, const float4 *weights, int v, int next_
     const Quad quads[2] = { read (u, v), read (u, next_v) };
 #pragma unroll
     for (int j = 0; j < 4; j++) {
-      const float4 vector = weights[j];
-      const float weight[4] = { vector.x, vector.y, vector.z, vector.w };
+      const auto weight = ((const Run<float, 4> *) weights)[j];
 #pragma unroll
       for (int i = 0; i < 24; i++) {
         float &sum = sums[i / 12].c[i / 4 % 3][i % 4];
-        sum = fmaf (weight[i % 4], quads[i / 12].c[i / 4 % 3][j], sum);
+        sum = fmaf (weight.values[i % 4], quads[i / 12].c[i / 4 % 3][j], sum);
       }
     }
   }
@@ -115,16 +114,6 @@ deal_out (int columns, int rows, Body body)
     const int pair = (int) ((item + 0.5f) * per_group);
     body (item - pair * groups, pair);
   }
-}
-
-/* Where four neighbours cannot be stored at once, a vector of a whole tile has columns that lie a
- * quarter of it apart, so that neighbouring threads store neighbours. */
-constexpr int QUARTER = CCR_CUBIC_COLUMNS / 4;
-
-CCR_DEVICE bool
-spreads (const CcrTiling &tiling, const Tile &tile)
-{
-  return tiling.spreads && tile.count[0] == CCR_CUBIC_COLUMNS;
 }
 
 CCR_DEVICE void
@@ -162,16 +151,8 @@ filter_across (const CcrCropArgs &args, const CcrTiled &tiled, const CcrTiling &
       sums[i / 4].set (i % 4,
                        above_fill (args, sums[i / 4].get (i % 4), bands.inside[4 * group + i % 4]));
     end_passes (args, tiled, sums);
-#pragma unroll
-    for (int i = 0; i < 6; i++) {
-      const float *c = sums[i / 3].c[i % 3];
-      float4 *row = rows + (2 * pair + i / 3) * ccr_row_vectors (&tiled) + i % 3;
-
-      if (!spreads (tiling, tile))
-        row[3 * group] = make_float4 (c[0], c[1], c[2], c[3]);
-      for (int k = 0; k < 4 && spreads (tiling, tile); k++)
-        (&row[3 * (4 * group % QUARTER + k)].x)[4 * group / QUARTER] = c[k];
-    }
+    for (int r = 0; r < 2; r++)
+      ((Quad *) (rows + (2 * pair + r) * ccr_row_vectors (&tiled)))[group] = sums[r];
   });
 }
 
@@ -190,14 +171,11 @@ filter_down (const CcrCropArgs &args, const CcrTiled &tiled, const CcrTiling &ti
 #pragma unroll 1
     for (int v = band.first; v <= band.last; v++, from += row_vectors) {
       const float2 weight = *weights++;
+      const Quad row = *(const Quad *) from;
 #pragma unroll
-      for (int c = 0; c < 3; c++) {
-        const float4 vector = from[c];
-        const float samples[4] = { vector.x, vector.y, vector.z, vector.w };
-#pragma unroll
-        for (int i = 0; i < 8; i++)
-          sums[i / 4].c[c][i % 4] =
-              fmaf (i < 4 ? weight.x : weight.y, samples[i % 4], sums[i / 4].c[c][i % 4]);
+      for (int i = 0; i < 24; i++) {
+        float &sum = sums[i / 4 % 2].c[i / 8][i % 4];
+        sum = fmaf (i / 4 % 2 ? weight.y : weight.x, row.c[i / 8][i % 4], sum);
       }
     }
     end_passes (args, tiled, sums);
@@ -205,15 +183,9 @@ filter_down (const CcrCropArgs &args, const CcrTiled &tiled, const CcrTiling &ti
     for (int i = 0; i < 24; i++)
       sums[i / 12].c[i / 4 % 3][i % 4] += args.levels.normalized_fill[i / 4 % 3];
     with_crop (args.out, tiled.row, [&] (auto *crop) {
-#pragma unroll
-      for (int r = 0; r < 2 && 2 * pair + r < tile.count[1]; r++) {
-        const int first = (tile.first[1] + 2 * pair + r) * args.out.width + tile.first[0];
-
-        if (spreads (tiling, tile))
-          store_spread<QUARTER> (args.out, crop, first + group, sums[r]);
-        else
-          store_across (args, tiling, crop, first + 4 * group, tile.count[0] - 4 * group, sums[r]);
-      }
+      store_across<2> (args, tiling, crop,
+                       (tile.first[1] + 2 * pair) * args.out.width + tile.first[0] + 4 * group,
+                       tile.count[0] - 4 * group, tile.count[1] - 2 * pair, sums);
     });
   });
 }

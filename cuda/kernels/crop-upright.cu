@@ -7,7 +7,7 @@
  * differ. Getting ready is a third of the work, so a block may make two strips. */
 #include "cuda/kernels/tile.cuh"
 
-constexpr int LINES = CCR_STRIP_LINES;
+constexpr int LINES = CCR_STRIP_LINES, LANES = THREADS / LINES;
 
 struct Room { /* in shared memory */
   float4 *samples;
@@ -90,14 +90,13 @@ tabulate (const CcrTiled &tiled, const CcrTiling &tiling, const Room &room, int 
   return stored_span (axis, shown);
 }
 
-/* The first pass over the strip from line `top` on, with read (quad, stored row). A warp takes
- * eight quads of a group of four lines at a time. PAIRS is 0 for any number. */
+/* The first pass over the strip from line `top` on, with read (quad, stored row, which of a pair).
+ * A warp takes eight quads of a group of four lines at a time. PAIRS is 0 for any number. */
 template <int PAIRS, class Read>
 CCR_DEVICE void
 blend_lines (const CcrLevels &levels, const Room &room, int top, int pairs, int last_quad,
              Read read)
 {
-  constexpr int LANES = THREADS / LINES;
   const uint32_t line = threadIdx.x / 8 % LINES;
   const uint32_t lane = threadIdx.x / (8 * LINES) * 8 + threadIdx.x % 8;
   const Pair *taps = room.down + top + line, first = *taps;
@@ -123,7 +122,7 @@ blend_lines (const CcrLevels &levels, const Room &room, int top, int pairs, int 
       const Pair pair = PAIRS == 1 ? first : taps[p * LINES];
 #pragma unroll
       for (int k = 0; k < 2; k++) {
-        const Quad quad = read (q, pair.index[k]);
+        const Quad quad = read (q, pair.index[k], k);
 #pragma unroll
         for (int i = 0; i < 12; i++)
           sums[i] = fmaf (pair.weight[k] * levels.gain[i % 3], quad.c[i % 3][i / 3], sums[i]);
@@ -139,10 +138,12 @@ template <int PACKING, int PAIRS>
 CCR_DEVICE void
 gather_lines (const CcrCropArgs &args, const CcrTiled &tiled, const Room &room, int top)
 {
-  blend_lines<PAIRS> (args.levels, room, top, tiled.depths[1], tiled.quads - 1, [&] (int q, int y) {
+  const auto read = [&] (int q, int y, int) {
     const ushort2 a = room.gathered[2 * q], b = room.gathered[2 * q + 1];
     return gather_quad<PACKING> (args.pixels, { a.x, a.y, b.x, b.y }, y);
-  });
+  };
+
+  blend_lines<PAIRS> (args.levels, room, top, tiled.depths[1], tiled.quads - 1, read);
 }
 
 CCR_DEVICE void
@@ -154,7 +155,7 @@ read_lines (const CcrCropArgs &args, const CcrTiled &tiled, const Room &room, Cc
     return with_pixel_packing (
         args.pixels, [&] (auto packing) { gather_lines<packing.value, 0> (args, tiled, room, 0); });
   with_quad_packing (args.pixels, span.last, [&] (auto packing) {
-    const auto read = [&] (int q, int y) {
+    const auto read = [&] (int q, int y, int) {
       return read_quad<packing.value> (args.pixels, origin + 4 * q, y);
     };
 
@@ -171,15 +172,13 @@ blend_along (const CcrLevels &levels, const char *samples, const Pair *taps, int
 {
   Quad sums;
   const auto add_pair = [&] (const Pair pair, bool is_first) {
+    const Quad quads[2] = { *(const Quad *) (samples + pair.index[0]),
+                            *(const Quad *) (samples + pair.index[1]) };
 #pragma unroll
-    for (int i = 0; i < 6; i++) {
-      const int k = i / 3, c = i % 3;
-      const float4 vector = ((const float4 *) (samples + pair.index[k]))[c];
-      const float lines[4] = { vector.x, vector.y, vector.z, vector.w };
-#pragma unroll
-      for (int r = 0; r < 4; r++)
-        sums.c[c][r] = fmaf (pair.weight[k], lines[r],
-                             is_first && k == 0 ? levels.normalized_fill[c] : sums.c[c][r]);
+    for (int i = 0; i < 24; i++) {
+      const int k = i / 12, c = i / 4 % 3, r = i % 4;
+      sums.c[c][r] = fmaf (pair.weight[k], quads[k].c[c][r],
+                           is_first && k == 0 ? levels.normalized_fill[c] : sums.c[c][r]);
     }
   };
 
@@ -259,7 +258,7 @@ write_lines (const CcrCropArgs &args, const CcrTiled &tiled, const CcrTiling &ti
         store_cells<1, 4> (args.out, CCR_NCHW, crop, cell, 1,
                            [&] (int c, int, int r) { return value (c, r, n); });
       else
-        store_across (args, tiling, crop, cell, lines, sums[n]);
+        store_across<1> (args, tiling, crop, cell, lines, 1, &sums[n]);
   }
 }
 
@@ -269,13 +268,15 @@ CCR_DEVICE void
 make_strips (const CcrCropArgs &args, const CcrTiled &tiled, const CcrTiling &tiling,
              const Tile &tile, const Room &room, CcrSpan span, T *crop)
 {
-  const uint32_t origin = span.first & ~3;
-  const auto read = [&] (int q, int y) { return read_along (args.pixels, origin, q, y); };
+  const uint32_t origin = span.first & ~3, last = (span.last - origin) >> 2;
+  const auto read = [&, ahead = Run<uint2, 2>{}] (int q, int y, int k) mutable {
+    return read_along<LANES> (args.pixels, origin, q, last, y, ahead.values[k]);
+  };
   const auto make = [&] (bool gathers) CCR_INLINED {
 #pragma unroll 1
     for (int top = 0;; meet (WAY == SWAPPED)) {
       gathers ? gather_lines<CCR_SEMIPLANAR_8, 1> (args, tiled, room, top)
-              : blend_lines<1> (args.levels, room, top, 1, (span.last - origin) >> 2, read);
+              : blend_lines<1> (args.levels, room, top, 1, last, read);
       meet (WAY == SWAPPED);
       write_lines<WAY, true> (args, tiled, tiling, tile, room, top, gathers ? 0 : origin, crop);
       if ((top += LINES) >= tile.count[1])

@@ -109,17 +109,41 @@ store_pairs (T *to, const float (&values)[N], bool wanted)
     *(Word *) to = word;
 }
 
-/* Four neighbours anywhere, in as few stores as that allows. */
-template <class T>
+/* Four neighbours anywhere, in NCHW and colour, in each of the first `count` of ROWS rows. They go
+ * in aligned pairs. Where the first is the second of a pair, the lane before stores it, if that has
+ * the four before. */
+template <int ROWS, class T>
 CCR_DEVICE void
-store_four (T *to, const float (&values)[4])
+store_fours (const CcrMap &out, T *crop, int cell, int count, const Quad *quads)
 {
-  if ((uintptr_t) to & sizeof (T)) {
-    to[0] = cast<T> (values[0]), to[3] = cast<T> (values[3]);
-    store_pairs<false> (to + 1, { values[1], values[2] }, true);
-  } else {
-    store_pairs<false> (to, { values[0], values[1] }, true);
-    store_pairs<false> (to + 2, { values[2], values[3] }, true);
+  const uint32_t lanes = __activemask (), lane = threadIdx.x % 32;
+  const uint32_t joins =
+      __ballot_sync (lanes, __shfl_down_sync (lanes, cell, 1) == cell + 4) & lanes >> 1;
+  const bool has_next = joins >> lane & 1, has_previous = joins << 1 >> lane & 1;
+  T *row = step_on (crop, cell);
+  float nexts[ROWS][3];
+
+#pragma unroll
+  for (int i = 0; i < 3 * ROWS; i++)
+    nexts[i / 3][i % 3] = __shfl_down_sync (lanes, quads[i / 3].c[i % 3][0], 1);
+#pragma unroll
+  for (int r = 0; r < ROWS && (r == 0 || r < count); r++, row = step_on (row, out.width)) {
+    T *to = row;
+#pragma unroll
+    for (int c = 0; c < 3; c++, to = step_on (to, out.width * out.height)) {
+      const float *v = quads[r].c[c];
+
+      if ((uintptr_t) to & sizeof (T)) {
+        auto last = cast_two (to, v[3], nexts[r][c]);
+
+        store_one<true> (to, v[0], !has_previous);
+        store_pairs<true> (to + 1, { v[1], v[2] }, true);
+        has_next ? __stcs ((decltype (&last)) (to + 3), last) : __stcs (to + 3, last.x);
+      } else {
+        store_pairs<true> (to, { v[0], v[1] }, true);
+        store_pairs<true> (to + 2, { v[2], v[3] }, true);
+      }
+    }
   }
 }
 
@@ -181,20 +205,6 @@ store_apart (const CcrCropArgs &args, T *crop, int cell, int apart, int count, b
     }
     channel = step_on (channel, planar ? out.width * out.height : 1);
   }
-}
-
-/* Four normalised cells of a row, APART from each other, in NCHW and colour. */
-template <int APART, class T>
-CCR_DEVICE void
-store_spread (const CcrMap &out, T *crop, int cell, const Quad &quad)
-{
-  T *to = step_on (crop, cell);
-
-#pragma unroll
-  for (int c = 0; c < 3; c++, to = step_on (to, out.width * out.height))
-#pragma unroll
-    for (int i = 0; i < 4; i++)
-      store_one<true> (to + i * APART, quad.c[c][i], true);
 }
 
 /* Calls body (pointer) with one crop's first value, in its own type. */

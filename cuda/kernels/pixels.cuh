@@ -12,8 +12,8 @@ struct Samples {
   float s[3];
 };
 
-/* Four pixels, by channel. */
-struct Quad {
+/* Four pixels, by channel. In shared memory, it is three vectors. */
+struct alignas (16) Quad {
   float c[3][4];
 
   __device__ __forceinline__ Pixel get (int i) const
@@ -80,13 +80,13 @@ fetch_below (const uint8_t *column, size_t row_offset)
 }
 
 /* A word that is not in the cache brings the rest of its line. */
-CCR_DEVICE uint32_t
-fetch_with_line (const uint32_t *address)
+CCR_DEVICE void
+fetch_with_line (uint32_t &word, const uint32_t *address, bool wanted)
 {
-  uint32_t word;
-
-  asm("ld.global.nc.L2::128B.b32 %0, [%1];" : "=r"(word) : "l"(address));
-  return word;
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0;"
+               "  @p ld.global.nc.L1::evict_last.L2::128B.b32 %0, [%1]; }"
+               : "+r"(word)
+               : "l"(address), "r"((uint32_t) wanted));
 }
 
 CCR_DEVICE Samples
@@ -214,17 +214,25 @@ semiplanar_quad (const CcrPixels &p, uint32_t lumas, uint32_t chromas)
   return quad;
 }
 
-/* Its quad number `q` from x on, for a loop along the row: the compiler must keep the row's
- * addresses, so that each quad's take one instruction. */
+/* Its quad number `q` from x on, for a loop along the row in steps of STEP, which begins below
+ * STEP. Each call asks for the words of the next one, up to `last`, and leaves them in `ahead`. */
+template <uint32_t STEP>
 CCR_DEVICE Quad
-read_along (const CcrPixels &p, uint32_t x, uint32_t q, uint32_t y)
+read_along (const CcrPixels &p, uint32_t x, uint32_t q, uint32_t last, uint32_t y, uint2 &ahead)
 {
-  const uint8_t *lumas = p.data[0] + (y * p.stride_bytes[0] + x);
-  const uint8_t *chromas = p.data[1] + ((y >> p.y_shift) * p.stride_bytes[1] + x);
+  const uint32_t *lumas = (const uint32_t *) (p.data[0] + (y * p.stride_bytes[0] + x));
+  const uint32_t *chromas =
+      (const uint32_t *) (p.data[1] + ((y >> p.y_shift) * p.stride_bytes[1] + x));
 
+  /* The compiler must keep the row's addresses, so that each quad's take one instruction. */
   asm("" : "+l"(lumas), "+l"(chromas));
-  return semiplanar_quad (p, fetch_with_line ((const uint32_t *) lumas + q),
-                          fetch_with_line ((const uint32_t *) chromas + q));
+  fetch_with_line (ahead.x, lumas + q, q < STEP);
+  fetch_with_line (ahead.y, chromas + q, q < STEP);
+
+  const Quad quad = semiplanar_quad (p, ahead.x, ahead.y);
+  fetch_with_line (ahead.x, lumas + q + STEP, q + STEP <= last);
+  fetch_with_line (ahead.y, chromas + q + STEP, q + STEP <= last);
+  return quad;
 }
 
 /* x is a multiple of 4. Only CCR_SCATTERED may reach past the row, whose last pixel it repeats. */

@@ -23,25 +23,6 @@ struct Tile {
   int first[2], count[2];
 };
 
-/* The window that a part belongs to. The first guess is right if all of its kind have as many. */
-CCR_DEVICE const CcrTiled &
-find_window (const CcrTiled *windows, int count, const CcrTiling &tiling, int part)
-{
-  const bool is_first = part < tiling.n_first_parts;
-  const uint32_t slope = is_first ? tiling.windows_a_part[0] : tiling.windows_a_part[1];
-  const uint32_t past = part - (is_first ? 0 : tiling.n_first_parts);
-  int i = (is_first ? 0 : tiling.n_first_windows) + (int) ((past * slope + slope / 2) >> 16);
-
-  for (int least = 0, most = count - 1;;) {
-    const CcrTiled &tiled = windows[i];
-
-    if (part >= tiled.first_part && part < tiled.end_part)
-      return tiled;
-    part < tiled.first_part ? most = i - 1 : least = i + 1;
-    i = ccr_clamp (i + (int) ((int64_t) (part - tiled.first_part) * slope >> 16), least, most);
-  }
-}
-
 /* A window that has the tiles' axis `a` as its first. Knowing the filter and the rest, the compiler
  * finds taps in a third of the time. */
 CCR_DEVICE CcrWindow
@@ -122,21 +103,22 @@ end_pass (const CcrCropArgs &args, bool rounds, int c, float above)
          levels.per_level[c];
 }
 
-/* Stores the first `count` of four neighbours in a row. */
-template <class T>
+/* Stores the first `count` of four neighbours, in each of the first `rows` of ROWS. */
+template <int ROWS, class T>
 CCR_DEVICE void
 store_across (const CcrCropArgs &args, const CcrTiling &tiling, T *crop, int cell, int count,
-              const Quad &quad)
+              int rows, const Quad *quads)
 {
   if (tiling.stores_fours)
-    store_cells<1, 4> (args.out, args.out.layout, crop, cell, 1,
-                       [&] (int c, int, int i) { return quad.c[c][i]; });
-  else if (count < 4 || args.levels.gray || args.out.layout == CCR_NHWC)
-    store_apart (args, crop, cell, 1, count, false,
-                 [&] (int c, int i, int) { return quad.c[c][i]; });
+    store_cells<ROWS, 4> (args.out, args.out.layout, crop, cell, rows,
+                          [&] (int c, int r, int i) { return quads[r].c[c][i]; });
+  else if (count >= 4 && !args.levels.gray && args.out.layout == CCR_NCHW)
+    store_fours<ROWS> (args.out, crop, cell, rows, quads);
   else
-    for (int c = 0; c < 3; c++)
-      store_four (step_on (crop, cell + c * args.out.width * args.out.height), quad.c[c]);
+#pragma unroll
+    for (int r = 0; r < ROWS && r < rows; r++)
+      store_apart (args, crop, cell + r * args.out.width, 1, count, false,
+                   [&] (int c, int i, int) { return quads[r].c[c][i]; });
 }
 
 /* For a box that shrinks some hundredfold: a warp makes an output straight from the frame.
@@ -203,7 +185,11 @@ with_tile (const AnyBatch &batch, bool swapped, Place place)
     return;
   }
 
-  const CcrTiled &tiled = find_window (batch.windows, args.count, tiling, part);
+  int found = tiling.index[part >> tiling.index_shift];
+  while (part >= batch.windows[found].end_part)
+    found++;
+
+  const CcrTiled &tiled = batch.windows[found];
   const int2 number = place (tiled, part - tiled.first_part);
   const int u = number.x * tiled.size[0], v = number.y * tiled.size[1];
   const Tile tile = { { u, v },

@@ -13,14 +13,14 @@
 #define CCR_PADDING_ROWS 8 /* of the grid, for each row of the batch that has no crop */
 
 /* Of shared memory, beside what is counted below in vectors of 16 bytes. */
-#define CCR_TILE_STATIC_BYTES 1024
+#define CCR_TILE_STATIC_BYTES 1536
 
 /* For crop-upright.cu: a strip's lines, and the vectors that hold four samples of all of them. */
 #define CCR_STRIP_LINES 16
 #define CCR_QUAD_VECTORS (3 * CCR_STRIP_LINES + 1)
 
 /* For crop-pil-cubic.cu: the largest tile. */
-#define CCR_CUBIC_COLUMNS 64
+#define CCR_CUBIC_COLUMNS 128
 #define CCR_CUBIC_ROWS 128
 
 typedef enum {
@@ -62,18 +62,15 @@ typedef struct {
 
 /* What a launch's tiles have in common. */
 typedef struct {
-  /* Windows with heavy or tall tiles come first, and the rest from these on. */
-  int32_t n_first_windows, n_first_parts;
-  uint32_t windows_a_part[2];     /* on average, in 2^-16, of the first and of the rest */
   int32_t n_parts, blocks_a_part; /* later rows of the grid zero the batch's padding */
   int32_t outputs[2];             /* of a crop, by the tiles' axes */
   CcrShownAxis shown[2];          /* likewise */
   bool transposes;                /* the frame's shown x runs along its stored y */
   bool stores_twos, stores_fours; /* whether so many neighbours in a row can be stored at once */
-  bool spreads; /* crop-pil-cubic.cu then stores single values, in NCHW and colour */
   /* So many blocks prefetch: some rows of the frame each, or their tile and a later window. */
   int32_t n_fetching, fetched_rows, first_later;
   int32_t shared_bytes, window_bytes;
+  uint8_t index_shift, index[CCR_MAX_TILED + 7]; /* the window of part i << index_shift */
 } CcrTiling;
 
 /* A row that crop-pil-cubic.cu has filtered is [four columns][channel], made odd for the banks. */

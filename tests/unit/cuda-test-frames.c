@@ -193,6 +193,34 @@ wide_crops_of_any_width_have_every_column (void)
   }
 }
 
+/* Threads store each other's values where a row starts at an odd place. Small boxes get wide tiles
+ * among large ones, and the last boxes get short tiles. */
+static void
+bicubic_crops_of_small_and_large_boxes_have_every_value (void)
+{
+  enum {
+    COUNT = 48
+  };
+
+  for (gint round = 0; round < 24; round++) {
+    g_auto (Picture) picture = picture_new (FORMAT_NV12, 600, 600);
+    const CcrSampling sampling = { CCR_PIL_RESIZE, CCR_BICUBIC, 0,
+                                   4 * random_int (32, 70) + round % 4, random_int (130, 200) };
+    CcrWindow windows[COUNT];
+
+    for (gint i = 0; i < COUNT; i++) {
+      const gint least = i % 2 ? 8 : 300, most = i % 2 ? 60 : 590;
+      const CcrBox box = { random_int (-5, 50), random_int (-5, 50), random_int (least, most),
+                           random_int (least, most) };
+
+      g_assert_true (ccr_window_init (&windows[i], &sampling, &box,
+                                      ccr_frame_side (picture.frame, 0),
+                                      ccr_frame_side (picture.frame, 1)));
+    }
+    assert_alike (&picture, &sampling, windows, COUNT, 0.01);
+  }
+}
+
 /* With so many, a block makes two strips of lines, of which the second may be short or absent. */
 static void
 many_tall_crops_have_every_line (void)
@@ -256,6 +284,7 @@ main (int argc, char **argv)
   ADD_CASE ("frames", any_number_of_boxes_keep_their_order);
   ADD_CASE ("frames", any_number_of_stretched_boxes_keep_their_order);
   ADD_CASE ("frames", wide_crops_of_any_width_have_every_column);
+  ADD_CASE ("frames", bicubic_crops_of_small_and_large_boxes_have_every_value);
   ADD_CASE ("frames", many_tall_crops_have_every_line);
   ADD_CASE ("frames", a_box_may_shrink_by_any_factor);
   ADD_CASE ("frames", bilinear_uint8_is_equal_to_the_level);
