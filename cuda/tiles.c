@@ -103,8 +103,9 @@ typedef struct {
   gint count, most_vectors;
   Share widest, widest_ragged;
   gint most_gathered, cubic_held;
+  CcrTiled *heavy_end, *light; /* they fill the batch from its two ends */
   CcrWindowRest *next_rest;
-  gint n_cut, n_heavy, n_parts, vectors;
+  gint n_cut, n_parts, vectors;
   float read_pixels;
 } Cutter;
 
@@ -219,15 +220,13 @@ pack_window (Cutter *cutter, const CcrWindow *window, CcrTiled *tiled)
 
 /* With the antialiased tiles first, the multiprocessors finish together. */
 static inline __attribute__ ((always_inline)) void
-cut_window (Cutter *cutter, const CcrWindow *window, CcrTiled *all, gboolean has_two_taps)
+cut_window (Cutter *cutter, const CcrWindow *window, gboolean has_two_taps)
 {
   const CcrTiling *tiling = cutter->tiling;
   const Axis axes[2] = { measure_axis (window, cutter->swapped, has_two_taps),
                          measure_axis (window, !cutter->swapped, has_two_taps) };
   const float reads = axes[0].step * MIN (axes[1].step, (float) axes[1].taps);
-  const gboolean is_heavy = axes[1].taps > 2 && reads >= 1;
-  CcrTiled *tiled =
-      &all[is_heavy ? cutter->n_heavy++ : cutter->count - 1 - (cutter->n_cut - cutter->n_heavy)];
+  CcrTiled *tiled = axes[1].taps > 2 && reads >= 1 ? cutter->heavy_end++ : --cutter->light;
 
   tiled->row = cutter->n_cut++;
   pack_window (cutter, window, tiled);
@@ -252,7 +251,7 @@ shorten_last (CcrTiled *all, const Cutter *cutter, float wave)
   const gboolean is_long = (float) cutter->n_parts > CUBIC_LONG_WAVES * wave;
   float left = is_long ? CUBIC_LAST_WAVES * wave : 0;
 
-  for (gint i = cutter->count - 1; left > 0 && i >= cutter->n_heavy; i--) {
+  for (gint i = cutter->count - 1; left > 0 && i >= cutter->light - all; i--) {
     CcrTiled *tiled = &all[i];
     const Share across = { tiled->size[0], (outputs[0] - 1) / tiled->size[0] + 1 };
 
@@ -393,13 +392,15 @@ ccr_cuda_cut_tiles (const CcrCropLaunch *launch, const CcrFrame *frame, gboolean
                     share_out (sides[0], MOST_OUTPUTS_RAGGED, RUN_OUTPUTS),
                     .most_gathered = is_small || is_ragged ? FEW_QUADS : MOST_QUADS,
                     .cubic_held = is_cubic ? choose_cubic_held (launch) : 0,
+                    .heavy_end = batch->windows,
+                    .light = batch->windows + args->count,
                     .next_rest = (CcrWindowRest *) (batch->windows + args->count) };
   /* Knowing the taps, the compiler cuts a window in half the time. */
   for (const CcrWindow *window = launch->windows; cutter.n_cut < cutter.count; window++)
     if (window->filter < CCR_FILTER_ROI_ALIGN)
-      cut_window (&cutter, window, batch->windows, TRUE);
+      cut_window (&cutter, window, TRUE);
     else
-      cut_window (&cutter, window, batch->windows, FALSE);
+      cut_window (&cutter, window, FALSE);
   tiling->shared_bytes = 16 * cutter.vectors;
   tiling->window_bytes = (gint) ((char *) cutter.next_rest - (char *) batch->windows);
   if (is_cubic)

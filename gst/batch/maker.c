@@ -94,6 +94,7 @@ place_regions (CcrBatchMaker *maker, const CcrRegionList *list, const CcrSnapsho
                                  .landmarks = &g_array_index (settings->landmarks, CcrPoint, 0),
                                  .n_landmarks = settings->landmarks->len };
   const CcrStretch stretch = ccr_stretch_new (&geometry, &maker->source);
+  const gboolean selects = !ccr_selection_accepts_all (&selection);
   const gboolean moves = ccr_view_moves (&maker->view);
   const char *label = NULL;
   GQuark quark = 0;
@@ -110,7 +111,7 @@ place_regions (CcrBatchMaker *maker, const CcrRegionList *list, const CcrSnapsho
     GstCropsRow *row = &rows[count];
     CcrPlacement *placed = (CcrPlacement *) row->box;
 
-    if (!ccr_selection_accepts (&selection, maker->tracks, region)) {
+    if (selects && !ccr_selection_accepts (&selection, maker->tracks, region)) {
       maker->tallies[CCR_SKIPPED_FILTERED]++;
     } else if (!ccr_stretch_place (&stretch, &region->box, &windows[count], placed) &&
                !place_outline (&geometry, &maker->source, list, region, &windows[count], placed)) {

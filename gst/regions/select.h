@@ -1,6 +1,8 @@
 /* Choosing among a frame's regions. */
 #pragma once
 
+#include <math.h>
+
 #include "gst/regions/region.h"
 
 typedef struct {
@@ -33,6 +35,13 @@ const GArray *ccr_tracks_resting (const CcrTracks *tracks);
 /* Whether a region has a wanted label, and its track is due. */
 gboolean ccr_selection_is_due (const CcrSelection *selection, CcrTracks *tracks,
                                const CcrRegion *region);
+
+static inline gboolean
+ccr_selection_accepts_all (const CcrSelection *selection)
+{
+  return selection->labels == NULL && selection->min_confidence == -INFINITY &&
+         selection->min_width == 0 && selection->min_height == 0 && selection->track_interval <= 1;
+}
 
 /* All that the selection asks, after ccr_tracks_advance(). */
 static inline gboolean
