@@ -85,7 +85,7 @@ foreach tool : ['memcheck', 'racecheck', 'initcheck']
       'CCR_TEST_CYCLES': '20',
       'CCR_SOAK_FRAMES': '400',
       # The tool keeps its own records on the program's heap.
-      'CCR_SOAK_HEAP_MIB': '256',
+      'CCR_SOAK_HEAP_MIB': tool == 'racecheck' ? '16384' : '256',
       'CCR_TEST_TAKE_TURNS': tool == 'racecheck' ? '1' : '0',
     })
 endforeach
