@@ -148,7 +148,7 @@ describe_pixels (CcrPixels *pixels, const CcrCropJob *job, GError **error)
   else if (pixels->packing == CCR_PACKED_24 && components[2].offset_bytes == 0)
     order[0] = 2, order[2] = 0;
 
-  const double gain = ldexp (1.0, 149 - (gint) pixels->sample_shift) / unit_levels (job);
+  const double gain = 0x1p149 / (1 << pixels->sample_shift) / unit_levels (job);
   for (gint c = 0; c < 3; c++) {
     const CcrComponent *component = &components[order[c]];
     const CcrPlane *plane = &frame->planes[component->plane];

@@ -28,7 +28,7 @@ gsize ccr_cuda_crop_scratch_bytes (gint count);
 gboolean ccr_cuda_crop (CcrContext *context, const CcrCropJob *job, GError **error);
 gboolean ccr_cuda_crop_sampled (CcrContext *context, const CcrSampledJob *job, GError **error);
 
-/* tiles.c. Fills in the batch from a launch whose windows are all upright. */
+/* tiles/cut.c. Fills in the batch from a launch whose windows are all upright. */
 void ccr_cuda_cut_tiles (const CcrCropLaunch *launch, const CcrFrame *frame, gboolean is_cubic,
                          CcrTiledBatch *batch);
 

@@ -49,7 +49,7 @@ if cuda_found
     nvcc_command += ['-Werror', 'all-warnings']
   endif
 
-  cuda_sources = files('backend.c', 'crop.c', 'driver.c', 'tiles.c')
+  cuda_sources = files('backend.c', 'crop.c', 'driver.c', 'tiles/cut.c', 'tiles/schedule.c')
   foreach name : ['crop-cv2-uint8', 'crop-map', 'crop-pil-cubic', 'crop-planes', 'crop-sampled',
                   'crop-upright', 'crop-warped', 'elementwise', 'gather', 'load']
     cuda_sources += custom_target(name, input: 'kernels' / name + '.cu', output: name + '.o',

@@ -214,10 +214,9 @@ make_tile (const CcrCropArgs &args, const CcrTiled *windows, const CcrTiled &til
   filter_down (args, tiled, tiling, tile, bands, down, rows);
 }
 
-/* One more block would spill registers. */
 template <int SIZE>
 static __global__ void
-__launch_bounds__ (THREADS, CCR_TILE_BLOCKS - 1)
+__launch_bounds__ (THREADS, CCR_CUBIC_BLOCKS)
     crop_pil_cubic (const __grid_constant__ TiledBatch<SIZE> batch)
 {
   const auto place = [&] (const CcrTiled &tiled, uint32_t part) {

@@ -114,7 +114,7 @@ store_pairs (T *to, const float (&values)[N], bool wanted)
  * the four before. */
 template <int ROWS, class T>
 CCR_DEVICE void
-store_fours (const CcrMap &out, T *crop, int cell, int count, const Quad *quads)
+store_unaligned (const CcrMap &out, T *crop, int cell, int count, const Quad *quads)
 {
   const uint32_t lanes = __activemask (), lane = threadIdx.x % 32;
   const uint32_t joins =

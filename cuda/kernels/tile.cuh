@@ -113,7 +113,7 @@ store_across (const CcrCropArgs &args, const CcrTiling &tiling, T *crop, int cel
     store_cells<ROWS, 4> (args.out, args.out.layout, crop, cell, rows,
                           [&] (int c, int r, int i) { return quads[r].c[c][i]; });
   else if (count >= 4 && !args.levels.gray && args.out.layout == CCR_NCHW)
-    store_fours<ROWS> (args.out, crop, cell, rows, quads);
+    store_unaligned<ROWS> (args.out, crop, cell, rows, quads);
   else
 #pragma unroll
     for (int r = 0; r < ROWS && r < rows; r++)

@@ -1,14 +1,19 @@
 /* How upright crops are cut into tiles, one for each block, and what a block keeps in shared
- * memory. cuda/tiles.c chooses, and the kernels follow. */
+ * memory. cuda/tiles/ chooses, and the kernels follow. */
 #pragma once
 
 #include "ops/geometry/window.h"
 
 #define CCR_TILE_THREADS 256
-#define CCR_TILE_BLOCKS 4 /* that a multiprocessor runs at once */
+#define CCR_TILE_BLOCKS 4  /* that a multiprocessor runs at once */
+#define CCR_CUBIC_BLOCKS 3 /* likewise for Pillow's bicubic, where more would spill registers */
 
 /* So many windows fit a kernel's arguments. A larger batch takes several launches. */
 #define CCR_MAX_TILED 256
+
+/* Of the index from parts to windows, which is written a word at a time. */
+#define CCR_INDEX_ENTRIES 256
+#define CCR_INDEX_WORD 8
 
 #define CCR_PADDING_ROWS 8 /* of the grid, for each row of the batch that has no crop */
 
@@ -70,7 +75,8 @@ typedef struct {
   /* So many blocks prefetch: some rows of the frame each, or their tile and a later window. */
   int32_t n_fetching, fetched_rows, first_later;
   int32_t shared_bytes, window_bytes;
-  uint8_t index_shift, index[CCR_MAX_TILED + 7]; /* the window of part i << index_shift */
+  uint8_t index_shift;
+  uint8_t index[CCR_INDEX_ENTRIES + CCR_INDEX_WORD - 1]; /* the window of part i << index_shift */
 } CcrTiling;
 
 /* A row that crop-pil-cubic.cu has filtered is [four columns][channel], made odd for the banks. */

@@ -21,6 +21,11 @@ foreach name : [
   test_programs += executable(name, name + '.c', dependencies: [unit_dep, json_dep])
 endforeach
 
+if cuda_found
+  test_programs += executable('test-cuda-tiles', 'test-cuda-tiles.c',
+    dependencies: [unit_dep, cuda_headers_dep])
+endif
+
 # These play NVIDIA's libraries themselves, so they need the headers but no GPU.
 if cuda_found
   loader_deps = [glib_dep, cuda_headers_dep, dependency('dl'), dependency('threads')]
