@@ -26,7 +26,7 @@ ccr_batch_maker_new (const CcrBackend *backend, const CcrSettings *settings, GEr
 void
 ccr_batch_maker_free (CcrBatchMaker *maker)
 {
-  g_free (maker->rows);
+  g_free (maker->rows.packed);
   g_array_unref (maker->windows);
   ccr_region_list_unref (maker->regions);
   ccr_tracks_free (maker->tracks);
@@ -66,9 +66,6 @@ ccr_batch_maker_prepare (CcrBatchMaker *maker, const CcrFrame *format, CcrFrameP
   return TRUE;
 }
 
-G_STATIC_ASSERT (offsetof (GstCropsRow, region_id) - offsetof (GstCropsRow, box) ==
-                 sizeof (CcrPlacement));
-
 static gboolean
 place_outline (const CcrGeometry *geometry, const CcrSource *source, const CcrRegionList *list,
                const CcrRegion *region, CcrWindow *window, CcrPlacement *placement)
@@ -96,20 +93,20 @@ place_regions (CcrBatchMaker *maker, const CcrRegionList *list, const CcrSnapsho
   const CcrStretch stretch = ccr_stretch_new (&geometry, &maker->source);
   const gboolean selects = !ccr_selection_accepts_all (&selection);
   const gboolean moves = ccr_view_moves (&maker->view);
-  const char *label = NULL;
+  const char *label = "";
   GQuark quark = 0;
   guint count = 0;
 
   g_array_set_size (maker->windows, list->regions->len);
-  g_free (maker->rows);
-  maker->rows = g_new (GstCropsRow, list->regions->len);
+  g_free (maker->rows.packed);
+  maker->rows = ccr_rows_new (list->regions->len);
 
   const CcrRegion *region = (const CcrRegion *) list->regions->data;
   CcrWindow *windows = (CcrWindow *) maker->windows->data;
-  GstCropsRow *rows = maker->rows;
+  const CcrRows rows = maker->rows;
   for (guint i = 0, n_regions = list->regions->len; i < n_regions; i++, region++) {
-    GstCropsRow *row = &rows[count];
-    CcrPlacement *placed = (CcrPlacement *) row->box;
+    CcrPackedRow *row = &rows.packed[count];
+    CcrPlacement *placed = &row->placement;
 
     if (selects && !ccr_selection_accepts (&selection, maker->tracks, region)) {
       maker->tallies[CCR_SKIPPED_FILTERED]++;
@@ -122,16 +119,14 @@ place_regions (CcrBatchMaker *maker, const CcrRegionList *list, const CcrSnapsho
         ccr_view_store_transform (&maker->view, placed->transform);
       }
       if (region->label != quark)
-        label = g_quark_to_string (quark = region->label);
-      /* Field by field, since an initialiser would first zero what is then overwritten. */
+        label = g_quark_to_string (quark = region->label) ?: "";
       row->region = i;
-      row->label = label;
-      row->confidence = region->confidence;
       row->track = region->track;
-      row->region_id = region->id;
-      row->text_width = geometry.fit == CCR_FIT_TEXT_LINE ? windows[count].length[0] : 0;
-      memset (row->_gst_reserved, 0, sizeof row->_gst_reserved);
-      count++;
+      row->confidence = region->confidence;
+      rows.rests[count] =
+          (CcrRowRest){ region->id,
+                        geometry.fit == CCR_FIT_TEXT_LINE ? windows[count].length[0] : 0 };
+      rows.labels[count++] = label;
     }
   }
   maker->count = count;
@@ -141,21 +136,31 @@ static void
 drop_overflow (CcrBatchMaker *maker, const CcrRegionList *list)
 {
   const guint count = maker->count, most = maker->settings->max_crops;
-  GstCropsRow *rows = maker->rows;
+  const CcrPackedRow *rows = maker->rows.packed;
   CcrWindow *windows = &g_array_index (maker->windows, CcrWindow, 0);
   g_autoptr (GArray) kept = g_array_sized_new (FALSE, FALSE, sizeof (guint), count);
 
   for (guint i = 0; i < count; i++)
-    g_array_append_val (kept, rows[i].region);
+    g_array_append_vals (kept, &(guint){ (guint) rows[i].region }, 1);
   ccr_select_most_confident (kept, list, most);
   for (guint from = 0, to = 0; to < most; from++) {
     if (rows[from].region == g_array_index (kept, guint, to)) {
-      rows[to] = rows[from];
+      ccr_rows_copy (&maker->rows, to, &maker->rows, from, 1);
       windows[to++] = windows[from];
     }
   }
   maker->count = most;
   maker->tallies[CCR_SKIPPED_OVERFLOW] += count - most;
+}
+
+static void
+shrink_rows (CcrBatchMaker *maker)
+{
+  const CcrRows fewer = ccr_rows_new (maker->count);
+
+  ccr_rows_copy (&fewer, 0, &maker->rows, 0, maker->count);
+  g_free (maker->rows.packed);
+  maker->rows = fewer;
 }
 
 guint
@@ -169,9 +174,9 @@ ccr_batch_maker_select (CcrBatchMaker *maker, const CcrRegionList *list,
   if (n_placed > maker->settings->max_crops)
     drop_overflow (maker, list);
   for (guint i = 0; snapshot->selection.track_interval > 1 && i < maker->count; i++)
-    ccr_tracks_note (maker->tracks, &snapshot->selection, maker->rows[i].track);
+    ccr_tracks_note (maker->tracks, &snapshot->selection, maker->rows.packed[i].track);
   if (maker->count < list->regions->len / 2)
-    maker->rows = g_renew (GstCropsRow, maker->rows, maker->count);
+    shrink_rows (maker);
   return n_placed - maker->count;
 }
 
@@ -216,5 +221,8 @@ ccr_batch_maker_finish (CcrBatchMaker *maker, CcrTensor *batch)
 
   maker->tallies[CCR_FRAMES]++;
   maker->tallies[CCR_CROPS] += info.count;
-  return ccr_crops_new (&info, g_steal_pointer (&maker->rows), batch);
+
+  GstCrops *crops = ccr_crops_new (&info, maker->rows, batch);
+  maker->rows = (CcrRows){ 0 };
+  return crops;
 }

@@ -4,6 +4,7 @@
 
 #include "gst/cropper/snapshot.h"
 #include "gst/crops/crops.h"
+#include "gst/crops/rows.h"
 #include "gst/regions/view.h"
 
 typedef enum {
@@ -30,7 +31,7 @@ typedef struct {
   CcrRegionList *regions; /* room for a caller that makes its own */
   guint count;            /* of crops */
   GArray *windows;        /* of CcrWindow; the first `count` */
-  GstCropsRow *rows;      /* likewise, until the batch takes them */
+  CcrRows rows;           /* likewise, until the batch takes them */
 } CcrBatchMaker;
 
 /* Opens the back end, which blocks. The settings must outlive it. */

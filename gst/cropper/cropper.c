@@ -304,8 +304,8 @@ ccr_cropper_process (CcrCropper *cropper, GstBuffer *buffer, const CcrSnapshot *
 
   ccr_regions_prefetch (buffer);
   const CcrSurvey survey = ccr_survey (buffer);
-  GstCustomMeta *meta = (GstCustomMeta *) ccr_survey_find (&survey, ccr_crops_meta_api ());
-  GstStructure *attached = meta ? gst_custom_meta_get_structure (meta) : NULL;
+  GstStructure *attached =
+      ccr_crops_meta_structure (ccr_survey_find (&survey, ccr_crops_meta_api ()));
   if (attached != NULL && gst_structure_has_field_typed (attached, tensor_id, GST_TYPE_STRUCTURE))
     return ccr_fail (error, CCR_ERROR_INVALID,
                      "the buffer already has crops with tensor-id=%s; give each element its own",

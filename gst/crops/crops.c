@@ -1,15 +1,18 @@
 #include "gst/crops/crops-private.h"
 
+#include <stdatomic.h>
+#include <string.h>
+
 #include "gst/crops/memory.h"
 
 struct _GstCrops {
   GstCropsInfo info;
   GstBuffer *buffer;
-  GstMemory *memory;
-  CcrTensor *batch; /* the memory's */
-  GstCropsRow *rows;
-  gboolean is_labelled;
-  const char *labels[];
+  GstMemory *memory; /* the buffer's */
+  CcrTensor *batch;  /* the memory's */
+  CcrRows rows;
+  GBytes *packed;                /* it owns the rows */
+  GstCropsRow *_Atomic unpacked; /* once they are asked for */
 };
 
 G_DEFINE_BOXED_TYPE (GstCrops, gst_crops, gst_crops_ref, gst_crops_unref)
@@ -17,29 +20,28 @@ G_DEFINE_BOXED_TYPE (GstCrops, gst_crops, gst_crops_ref, gst_crops_unref)
 const char **
 ccr_crops_get_labels (GstCrops *crops)
 {
-  return crops->is_labelled ? crops->labels : NULL;
+  for (const char **label = crops->rows.labels; *label != NULL; label++)
+    if (**label != '\0')
+      return crops->rows.labels;
+  return NULL;
 }
 
 GstCrops *
-ccr_crops_new (const GstCropsInfo *info, GstCropsRow *rows, CcrTensor *batch)
+ccr_crops_new (const GstCropsInfo *info, CcrRows rows, CcrTensor *batch)
 {
-  const guint count = info->count;
-  GstCrops *crops = g_atomic_rc_box_alloc (sizeof (GstCrops) + (count + 1) * sizeof (char *));
-  gboolean is_labelled = FALSE;
+  GstCrops *crops = g_atomic_rc_box_new (GstCrops);
 
-  for (guint i = 0; i < count; i++) {
-    crops->labels[i] = rows[i].label ? rows[i].label : "";
-    is_labelled |= rows[i].label != NULL;
-  }
-  crops->labels[count] = NULL;
-  crops->is_labelled = is_labelled;
+  rows.labels[info->count] = NULL;
   crops->info = *info;
   crops->rows = rows;
+  crops->packed = g_bytes_new_with_free_func (rows.packed, info->count * sizeof (CcrPackedRow),
+                                              g_free, rows.packed);
+  atomic_init (&crops->unpacked, NULL);
   crops->batch = batch;
   crops->memory = batch ? ccr_tensor_memory_new (batch) : NULL;
   crops->buffer = batch ? gst_buffer_new () : NULL;
   if (batch != NULL)
-    gst_buffer_append_memory (crops->buffer, gst_memory_ref (crops->memory));
+    gst_buffer_append_memory (crops->buffer, crops->memory);
   return crops;
 }
 
@@ -56,8 +58,8 @@ clear (gpointer data)
   GstCrops *crops = data;
 
   g_clear_pointer (&crops->buffer, gst_buffer_unref);
-  g_clear_pointer (&crops->memory, gst_memory_unref);
-  g_free (crops->rows);
+  g_bytes_unref (crops->packed);
+  g_free (crops->unpacked);
 }
 
 void
@@ -74,11 +76,53 @@ gst_crops_get_info (GstCrops *crops)
   return &crops->info;
 }
 
+static GstCropsRow *
+unpack_rows (const CcrRows *rows, guint count)
+{
+  GstCropsRow *all = g_new (GstCropsRow, count);
+
+  for (guint i = 0; i < count; i++) {
+    const CcrPackedRow *packed = &rows->packed[i];
+
+    all[i] = (GstCropsRow){ .region = (guint) packed->region,
+                            .label = rows->labels[i][0] != '\0' ? rows->labels[i] : NULL,
+                            .confidence = packed->confidence,
+                            .track = packed->track,
+                            .region_id = rows->rests[i].region_id,
+                            .text_width = rows->rests[i].text_width };
+    memcpy (all[i].box, &packed->placement.box, sizeof all->box);
+    memcpy (all[i].transform, packed->placement.transform, sizeof all->transform);
+  }
+  return all;
+}
+
 const GstCropsRow *
 gst_crops_get_row (GstCrops *crops, guint row)
 {
   g_return_val_if_fail (crops != NULL, NULL);
-  return row < crops->info.count ? &crops->rows[row] : NULL;
+
+  if (row >= crops->info.count)
+    return NULL;
+  if (crops->unpacked == NULL) {
+    GstCropsRow *rows = unpack_rows (&crops->rows, crops->info.count);
+
+    /* Another thread may have been first. */
+    if (!atomic_compare_exchange_strong (&crops->unpacked, &(GstCropsRow *){ NULL }, rows))
+      g_free (rows);
+  }
+  return &crops->unpacked[row];
+}
+
+const CcrRows *
+ccr_crops_get_rows (GstCrops *crops)
+{
+  return &crops->rows;
+}
+
+GBytes *
+ccr_crops_ref_packed (GstCrops *crops)
+{
+  return g_bytes_ref (crops->packed);
 }
 
 GstMemory *

@@ -33,13 +33,6 @@ enum {
   N_FIELDS
 };
 
-typedef struct {
-  gint64 region, track;
-  gdouble confidence, box[4], transform[9];
-} PackedRow;
-
-G_STATIC_ASSERT (sizeof (PackedRow) == 128);
-
 static GstStructure *_Atomic spares[N_FIELDS + 1][N_SPARES]; /* by their number of fields */
 static GType types[N_FIELDS];
 
@@ -85,22 +78,6 @@ set_levels (GValue *value, const gdouble levels[3])
     g_value_take_boxed (value, g_bytes_new (levels, 3 * sizeof *levels));
 }
 
-/* A structure for each row would cost more than cropping it. */
-static GBytes *
-pack_rows (const GstCropsRow *row, guint count)
-{
-  PackedRow *packed = g_new (PackedRow, count);
-
-  for (guint i = 0; i < count; i++, row++) {
-    packed[i].region = row->region;
-    packed[i].track = row->track;
-    packed[i].confidence = row->confidence;
-    memcpy (packed[i].box, row->box, sizeof row->box);
-    memcpy (packed[i].transform, row->transform, sizeof row->transform);
-  }
-  return g_bytes_new_take (packed, count * sizeof *packed);
-}
-
 GstStructure *
 ccr_description_new (GstCrops *crops)
 {
@@ -128,7 +105,7 @@ ccr_description_new (GstCrops *crops)
   if (n_fields > BATCH) {
     values[BATCH]->data[0].v_uint = (guint) info->dims[0];
     values[TENSOR]->data[0].v_pointer = gst_buffer_ref (ccr_crops_get_buffer (crops));
-    values[ROWS]->data[0].v_pointer = pack_rows (gst_crops_get_row (crops, 0), info->count);
+    values[ROWS]->data[0].v_pointer = ccr_crops_ref_packed (crops);
   }
   /* The structure holds the crops, and a copy of it copies these. */
   if (n_fields > LABELS)

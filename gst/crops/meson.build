@@ -1,5 +1,5 @@
 crops_sources = files('crops.c', 'description.c', 'dlpack.c', 'memory.c', 'meta.c', 'reader.c',
-  'regions.c')
+  'regions.c', 'rows.c')
 
 # Never unloaded: it registers types, and its threads and memory may outlive whoever opened it.
 crops_lib = shared_library('gstcrops-1.0', crops_sources, region_meta_sources, ops_sources,

@@ -46,8 +46,8 @@ ccr_crops_meta_register (void)
   meta_info = g_once (&once, register_meta, NULL);
 }
 
-static GstStructure *
-structure_of (GstMeta *meta)
+GstStructure *
+ccr_crops_meta_structure (GstMeta *meta)
 {
   return meta ? gst_custom_meta_get_structure ((GstCustomMeta *) meta) : NULL;
 }
@@ -64,7 +64,8 @@ gst_crops_from_buffer (GstBuffer *buffer, const gchar *tensor_id)
   g_return_val_if_fail (GST_IS_BUFFER (buffer), NULL);
 
   const GstMetaInfo *info = meta_info ?: gst_meta_get_info (GST_CROPS_META_NAME);
-  const GstStructure *all = info ? structure_of (gst_buffer_get_meta (buffer, info->api)) : NULL;
+  const GstStructure *all =
+      info ? ccr_crops_meta_structure (gst_buffer_get_meta (buffer, info->api)) : NULL;
   GValue *value = all && tensor_id ? (GValue *) gst_structure_get_value (all, tensor_id) : NULL;
   if (all != NULL && tensor_id == NULL)
     ccr_fields_list (all, &value, 1);
@@ -82,6 +83,6 @@ ccr_crops_meta_add (GstBuffer *buffer, GstStructure *all, GstCrops *crops)
   GValue value = { GST_TYPE_STRUCTURE, { { .v_pointer = ccr_description_new (crops) } } };
 
   if (all == NULL)
-    all = structure_of (gst_buffer_add_meta (buffer, meta_info, NULL));
+    all = ccr_crops_meta_structure (gst_buffer_add_meta (buffer, meta_info, NULL));
   gst_structure_take_value (all, gst_crops_get_info (crops)->tensor_id, &value);
 }

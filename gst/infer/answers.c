@@ -1,6 +1,7 @@
 #include "gst/infer/answers.h"
 
 #include "gst/cropper/parse.h"
+#include "gst/crops/crops-private.h"
 #include "ops/model/decoders/decoder.h"
 
 static const CcrDecoder *const decoders[] = {
@@ -278,6 +279,7 @@ ccr_answers_read (CcrAnswers *answers, const CcrJob *job, GstCrops *crops, guint
   case CCR_DECODE_CTC:
     return with_text (answers, &draft);
   default:
-    return with_points (answers, gst_crops_get_row (crops, row)->transform, &draft);
+    return with_points (answers, ccr_crops_get_rows (crops)->packed[row].placement.transform,
+                        &draft);
   }
 }

@@ -1,6 +1,7 @@
 #include "gst/infer/detector.h"
 
 #include "gst/cropper/parse.h"
+#include "gst/crops/crops-private.h"
 #include "gst/infer/answers.h"
 #include "ops/model/detectors/tiling.h"
 
@@ -275,14 +276,14 @@ ccr_detector_collect (const CcrDetector *detector, const CcrPassenger *passenger
                       CcrRegionList *list)
 {
   const guint count = gst_crops_get_info (passenger->crops)->count;
-  const GstCropsRow *rows = gst_crops_get_row (passenger->crops, 0);
+  const CcrPackedRow *rows = ccr_crops_get_rows (passenger->crops)->packed;
+  const CcrRowRest *rests = ccr_crops_get_rows (passenger->crops)->rests;
   g_autoptr (GArray) all = g_array_new (FALSE, FALSE, sizeof (CcrFinding));
   g_autofree CcrArea *areas = g_new (CcrArea, count);
   guint n_invalid = 0;
 
   for (guint i = 0; i < count; i++) {
-    areas[i] = (CcrArea){ { rows[i].box[0], rows[i].box[1], rows[i].box[2], rows[i].box[3] },
-                          rows[i].transform };
+    areas[i] = (CcrArea){ rows[i].placement.box, rows[i].placement.transform };
     n_invalid += read_area (detector, passenger->job->candidates[i], areas, i, all);
   }
   if (detector->params.has_tiles && count > 1)
@@ -292,8 +293,7 @@ ccr_detector_collect (const CcrDetector *detector, const CcrPassenger *passenger
   for (guint i = 0; i < all->len; i++) {
     const CcrFinding *finding = &g_array_index (all, CcrFinding, i);
 
-    add_region (detector, finding, &areas[finding->area], (gint) rows[finding->area].region_id,
-                list);
+    add_region (detector, finding, &areas[finding->area], rests[finding->area].region_id, list);
   }
   return n_invalid;
 }

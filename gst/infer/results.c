@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "gst/crops/crops-private.h"
 #include "gst/infer/result-tensors.h"
 #include "gst/infer/track-memory.h"
 #include "gst/regions/meta/anchor.h"
@@ -54,10 +55,10 @@ find_anchor (GstBuffer *buffer, const GstCropsInfo *batch, const CcrView *view)
 }
 
 static CcrBox
-move_box (const CcrMove *move, const double box[4])
+move_box (const CcrMove *move, const CcrBox *box)
 {
-  const CcrPoint a = ccr_move_point (move, (CcrPoint){ box[0], box[1] }, 4);
-  const CcrPoint b = ccr_move_point (move, (CcrPoint){ box[0] + box[2], box[1] + box[3] }, 4);
+  const CcrPoint a = ccr_move_point (move, (CcrPoint){ box->x, box->y }, 4);
+  const CcrPoint b = ccr_move_point (move, (CcrPoint){ box->x + box->w, box->y + box->h }, 4);
 
   return (CcrBox){ fmin (a.x, b.x), fmin (a.y, b.y), fabs (b.x - a.x), fabs (b.y - a.y) };
 }
@@ -66,9 +67,8 @@ move_box (const CcrMove *move, const double box[4])
 static gboolean
 lacks_regions (const CcrAnchor *anchor, GstCrops *crops)
 {
-  const GstCropsRow *first = gst_crops_get_row (crops, 0);
-
-  return first != NULL && first->region_id < 0 && anchor->first_id < 0;
+  return gst_crops_get_info (crops)->count > 0 &&
+         ccr_crops_get_rows (crops)->rests->region_id < 0 && anchor->first_id < 0;
 }
 
 /* Takes the result's reference. */
@@ -105,7 +105,8 @@ give_rows (CcrResults *results, const CcrAnchor *anchor, GstCrops *crops, const 
   CcrRegionList *list = results->regions;
 
   for (guint i = 0; i < gst_crops_get_info (crops)->count; i++) {
-    const CcrBox box = move_box (&anchor->move, gst_crops_get_row (crops, i)->box);
+    const CcrBox box =
+        move_box (&anchor->move, &ccr_crops_get_rows (crops)->packed[i].placement.box);
     CcrRegion *region = adds ? ccr_region_list_add (list, &box)
                              : ccr_region_list_find (list, ccr_anchor_region_id (anchor, crops, i));
 

@@ -127,12 +127,59 @@ GST_START_TEST (what_a_program_changes_reaches_no_later_batch_and_keeps_no_tenso
 }
 GST_END_TEST;
 
+GST_START_TEST (packed_rows_outlive_their_batch_and_keep_no_tensor)
+{
+  g_autoptr (TestStage) stage = test_stage_new ("%s", settings[0]);
+  GstBuffer *out = push (stage, 3);
+  g_autoptr (GBytes) rows = g_bytes_ref (boxed (fields_of (out), "rows"));
+  g_autoptr (GstMemory) memory =
+      gst_memory_ref (gst_crops_get_memory (boxed (fields_of (out), "crops")));
+
+  gst_buffer_unref (out);
+  ASSERT_MINI_OBJECT_REFCOUNT (memory, "memory", 1);
+  gst_buffer_unref (push (stage, 3));
+
+  const struct {
+    gint64 region, track;
+    double confidence, box[4], transform[9];
+  } *packed = g_bytes_get_data (rows, NULL);
+  ck_assert (packed[1].region == 1 && packed[1].track == 3 && packed[1].confidence == 0.5);
+  ck_assert (packed[2].box[0] == 9 && packed[2].box[3] == 12 && packed[2].transform[4] == 12 / 6.0);
+}
+GST_END_TEST;
+
+static gpointer
+get_second_row (gpointer crops)
+{
+  return (gpointer) gst_crops_get_row (crops, 1);
+}
+
+GST_START_TEST (threads_that_ask_at_once_get_the_same_row)
+{
+  g_autoptr (TestStage) stage = test_stage_new ("%s", settings[0]);
+
+  for (gint round = 0; round < 50; round++) {
+    g_autoptr (GstBuffer) out = push (stage, 3);
+    g_autoptr (GstCrops) crops = gst_crops_from_buffer (out, NULL);
+    GThread *others[2] = { g_thread_new (NULL, get_second_row, crops),
+                           g_thread_new (NULL, get_second_row, crops) };
+    const GstCropsRow *row = get_second_row (crops);
+
+    ck_assert (g_thread_join (others[0]) == row && g_thread_join (others[1]) == row);
+    ck_assert_str_eq (row->label, "cat");
+    ck_assert (gst_crops_get_row (crops, 0)->label == NULL);
+  }
+}
+GST_END_TEST;
+
 static void
 add_tests (TCase *tests)
 {
   tcase_add_test (tests, each_batch_has_its_own_fields_whichever_came_before);
   tcase_add_loop_test (tests, what_a_program_changes_reaches_no_later_batch_and_keeps_no_tensor, 0,
                        6);
+  tcase_add_test (tests, packed_rows_outlive_their_batch_and_keep_no_tensor);
+  tcase_add_test (tests, threads_that_ask_at_once_get_the_same_row);
 }
 
 int

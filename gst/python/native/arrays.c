@@ -125,7 +125,7 @@ refuse_box (const CcrBatchMaker *maker, const CcrArrayCall *call, const double *
 {
   guint i = 0;
 
-  while (i < maker->count && maker->rows[i].region == i)
+  while (i < maker->count && maker->rows.packed[i].region == i)
     i++;
 
   const double *n = numbers + (gsize) 4 * i;

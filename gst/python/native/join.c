@@ -75,23 +75,33 @@ fill (CcrContext *context, CcrTensor *batch, gsize row_bytes, const CcrJoinPart 
   return ready != NULL;
 }
 
+static CcrRows
+join_rows (const CcrJoinPart *parts, guint n_parts, guint count)
+{
+  const CcrRows rows = ccr_rows_new (count);
+
+  for (guint i = 0, at = 0; i < n_parts; at += parts[i++].count)
+    ccr_rows_copy (&rows, at, ccr_crops_get_rows (parts[i].crops), parts[i].first, parts[i].count);
+  return rows;
+}
+
 GstCrops *
 ccr_join (CcrJoiner *joiner, const CcrJoinPart *parts, guint n_parts, GError **error)
 {
   CCR_ENTER (joiner->context->device);
-  g_autoptr (GArray) rows = g_array_new (FALSE, FALSE, sizeof (GstCropsRow));
   GstCropsInfo info = *gst_crops_get_info (parts[0].crops);
 
+  info.count = 0;
   for (guint i = 0; i < n_parts; i++)
-    g_array_append_vals (rows, gst_crops_get_row (parts[i].crops, parts[i].first), parts[i].count);
-  info.dims[0] = info.count = rows->len;
+    info.count += parts[i].count;
+  info.dims[0] = info.count;
 
   const CcrShape shape = { 4, { info.dims[0], info.dims[1], info.dims[2], info.dims[3] } };
   g_autoptr (CcrTensor) batch =
       ccr_tensor_take (joiner->batches, 0, (CcrDataType) info.data_type, &shape, error);
   if (batch != NULL &&
       fill (joiner->context, batch, ccr_tensor_bytes (batch) / info.count, parts, n_parts, error))
-    return ccr_crops_new (&info, g_array_steal (rows, NULL), batch);
+    return ccr_crops_new (&info, join_rows (parts, n_parts, info.count), batch);
 
   /* Some copies may be under way, with no fence after them. */
   ccr_context_finish (joiner->context, NULL);

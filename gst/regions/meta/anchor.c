@@ -1,5 +1,7 @@
 #include "gst/regions/meta/anchor.h"
 
+#include "gst/crops/crops-private.h"
+
 typedef struct {
   GstMeta meta;
   CcrAnchor anchor;
@@ -112,11 +114,11 @@ ccr_anchors_copy (GstBuffer *buffer)
 gint
 ccr_anchor_region_id (const CcrAnchor *anchor, GstCrops *crops, guint row)
 {
-  const GstCropsRow *found = gst_crops_get_row (crops, row);
-
-  if (anchor == NULL || found == NULL)
+  if (anchor == NULL || row >= gst_crops_get_info (crops)->count)
     return -1;
-  if (found->region_id >= 0)
-    return anchor->ids_hold ? (gint) found->region_id : -1;
+
+  const gint id = ccr_crops_get_rows (crops)->rests[row].region_id;
+  if (id >= 0)
+    return anchor->ids_hold ? id : -1;
   return anchor->first_id >= 0 ? anchor->first_id + (gint) row : -1;
 }

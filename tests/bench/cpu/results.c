@@ -139,11 +139,14 @@ new_crops (guint count)
   g_autoptr (CcrContext) context =
       ccr_context_new (ccr_cpu_backend (), &(CcrDeviceParams){ 0 }, NULL);
   g_autoptr (CcrTensor) batch = NULL;
-  GstCropsRow *rows = g_new (GstCropsRow, count);
+  const CcrRows rows = ccr_rows_new (count);
 
   ccr_tensor_new_zeros (&batch, context, CCR_UINT8, count, NULL);
-  for (guint i = 0; i < count; i++)
-    rows[i] = (GstCropsRow){ .region = i, .region_id = i };
+  for (guint i = 0; i < count; i++) {
+    rows.packed[i] = (CcrPackedRow){ .region = i };
+    rows.rests[i] = (CcrRowRest){ .region_id = (gint) i };
+    rows.labels[i] = "";
+  }
   return ccr_crops_new (&(GstCropsInfo){ "crops", .count = count }, rows, batch);
 }
 
