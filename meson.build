@@ -12,6 +12,12 @@ root_inc = include_directories('.')
 add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', '-fno-plt',
   '-Wno-unused-parameter', '-DG_LOG_DOMAIN="cudacropresize"', language: 'c')
 
+# For the library and the plugin, where a frame passes through many small functions.
+lto_args = []
+if get_option('optimization') in ['2', '3'] and get_option('b_sanitize') == 'none'
+  lto_args = cc.get_supported_link_arguments('-flto=auto')
+endif
+
 gst_version = '>= 1.22'
 m_dep = cc.find_library('m')
 glib_dep = dependency('glib-2.0', version: '>= 2.74')

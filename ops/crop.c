@@ -15,13 +15,25 @@ ccr_crop_scratch_bytes (CcrContext *context, gint count)
   return context->backend->crop_scratch_bytes ? context->backend->crop_scratch_bytes (count) : 0;
 }
 
-static inline gboolean
-suits (const CcrWindow *window, const CcrMap *out)
+static gboolean
+check_windows (const CcrCropJob *job, guint images, GError **error)
 {
-  return window->mapping == CCR_UPRIGHT && window->is_stretched
-             ? window->length[0] == out->width && window->length[1] == out->height
-             : window->offset[0] + window->length[0] <= out->width &&
-                   window->offset[1] + window->length[1] <= out->height;
+  const gint width = job->out.width, height = job->out.height, mapping = job->windows[0].mapping;
+
+  for (gint i = 0, count = job->count; i < count; i++) {
+    const CcrWindow *window = &job->windows[i];
+    const gboolean suits = mapping == CCR_UPRIGHT && window->is_stretched
+                               ? window->length[0] == width && window->length[1] == height
+                               : window->offset[0] + window->length[0] <= width &&
+                                     window->offset[1] + window->length[1] <= height;
+
+    if (window->mapping != mapping || !suits)
+      return ccr_fail (error, CCR_ERROR_INVALID, "window %d was made for another crop", i);
+    if (mapping == CCR_UPRIGHT && (guint) window->image >= images)
+      return ccr_fail (error, CCR_ERROR_INVALID, "box %d names image %d of a batch of %u", i,
+                       window->image, images);
+  }
+  return TRUE;
 }
 
 static gboolean
@@ -30,7 +42,6 @@ check (const CcrCropJob *job, GError **error)
   const CcrMap *out = &job->out;
   const gint channels =
       job->frame ? ccr_color_channels (job->normalization.color) : job->map.channels;
-  const gint images = job->frame ? 1 : job->map.batch;
 
   if (job->count < 1 || job->count > out->batch)
     return ccr_fail (error, CCR_ERROR_INVALID, "%d crops do not fit a batch of %d", job->count,
@@ -43,16 +54,7 @@ check (const CcrCropJob *job, GError **error)
   if (job->frame == NULL && job->windows[0].filter == CCR_FILTER_CV2_UINT8)
     return ccr_fail (error, CCR_ERROR_INVALID, "a map has no whole levels to round to");
 
-  for (gint i = 0; i < job->count; i++) {
-    const CcrWindow *window = &job->windows[i];
-
-    if (window->mapping != job->windows[0].mapping || !suits (window, out))
-      return ccr_fail (error, CCR_ERROR_INVALID, "window %d was made for another crop", i);
-    if (window->mapping == CCR_UPRIGHT && (window->image < 0 || window->image >= images))
-      return ccr_fail (error, CCR_ERROR_INVALID, "box %d names image %d of a batch of %d", i,
-                       window->image, images);
-  }
-  return TRUE;
+  return check_windows (job, job->frame ? 1 : job->map.batch, error);
 }
 
 gboolean

@@ -13,4 +13,5 @@ typedef enum {
 } CcrError;
 
 /* Sets `error` and returns FALSE. */
-gboolean ccr_fail (GError **error, CcrError code, const char *format, ...) G_GNUC_PRINTF (3, 4);
+gboolean ccr_fail (GError **error, CcrError code, const char *format, ...) G_GNUC_PRINTF (3, 4)
+    __attribute__ ((cold));

@@ -4,9 +4,10 @@ crops_sources = files('crops.c', 'description.c', 'dlpack.c', 'memory.c', 'meta.
 # Never unloaded: it registers types, and its threads and memory may outlive whoever opened it.
 crops_lib = shared_library('gstcrops-1.0', crops_sources, region_meta_sources, ops_sources,
   cuda_sources,
-  link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'symbols.map', '-Wl,-z,nodelete'],
+  link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'symbols.map', '-Wl,-z,nodelete',
+    lto_args],
   override_options: ['optimization=3'],
-  c_args: '-fno-semantic-interposition',
+  c_args: ['-fno-semantic-interposition', lto_args],
   link_depends: 'symbols.map',
   include_directories: root_inc,
   link_whole: ops_libs,

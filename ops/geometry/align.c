@@ -217,7 +217,8 @@ init_warp (CcrWindow *window, const CcrGeometry *geometry, const CcrSource *sour
       window->affine[i / 3][i % 3] = ccr_to_fixed (to_source.m[i / 3][i % 3]);
 }
 
-__attribute__ ((flatten)) gboolean
+/* Inlined into ccr_place(), it takes 70% longer. */
+__attribute__ ((flatten, noinline)) gboolean
 ccr_place_aligned (const CcrGeometry *geometry, const CcrSource *source, const CcrOutline *outline,
                    CcrWindow *window, CcrPlacement *placement)
 {
