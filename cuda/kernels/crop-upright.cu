@@ -48,6 +48,28 @@ place_pair (const CcrTiled &tiled, const Room &room, int number, const Pair &pai
            { odd ? pair.weight[1] : pair.weight[0], odd ? pair.weight[0] : pair.weight[1] } };
 }
 
+/* A thread that stores two neighbours finds them half a table apart. */
+CCR_DEVICE int
+place_of_two (int i, int size)
+{
+  return (i + (i & 1) * size) >> 1;
+}
+
+/* Shifted stores need a group's four lines to start alike in their sectors, as lines 16 apart do.
+ * Where that would take more strips, the last ones only start alike in a pair. */
+CCR_DEVICE int
+lines_apart (const CcrTiled &tiled, const CcrTiling &tiling, const Tile &tile)
+{
+  return !tiled.shifts ? 1 : tile.first[1] < ((tiling.outputs[1] + 15) & ~63) ? 16 : 2;
+}
+
+/* The line that the strips make in the i-th place. It may be past the last. */
+CCR_DEVICE int
+line_at (int i, int apart)
+{
+  return (i & (-4 * apart)) + (i & 3) * apart + (i >> 2 & (apart - 1));
+}
+
 /* Fills output i's slots in `along` (a = 0) or in `down`. Returns stored samples that hold its
  * taps. `filter` and `has_rest` are the window's. */
 CCR_DEVICE CcrSpan
@@ -62,8 +84,8 @@ tabulate (const CcrTiled &tiled, const CcrTiling &tiling, const Room &room, int 
     pair.index[1] = stored_index (axis, pair.index[1]);
     if (a == 1)
       room.down[row + i] = pair;
-    else /* A thread that stores two neighbours finds them half a table apart. */
-      room.along[row + (tiling.stores_twos ? (i + (i & 1) * size) >> 1 : i)] =
+    else
+      room.along[row + (tiling.stores_twos || tiled.shifts ? place_of_two (i, size) : i)] =
           place_pair (tiled, room, row + i, pair);
   };
 
@@ -204,6 +226,7 @@ enum Way { /* of storing */
   TWOS,    /* two neighbours in a row at once */
   SINGLY,  /* two outputs that are a warp apart */
   SWAPPED, /* likewise, but the lines are columns, and so four neighbours at once */
+  SHIFTED, /* two neighbours, from the start of a sector, in one channel at a time */
 };
 
 /* Waits for the block, or for the other warp of a group of lines. That claims all of a block's 16
@@ -262,6 +285,45 @@ write_lines (const CcrCropArgs &args, const CcrTiled &tiled, const CcrTiling &ti
   }
 }
 
+/* The second pass where rows end inside a sector, which memory is slow to write in parts. Each
+ * channel goes by itself from its first whole sector on, and a group's two warps take turns. */
+template <class T>
+CCR_DEVICE void
+write_shifted (const CcrCropArgs &args, const CcrTiled &tiled, const CcrTiling &tiling,
+               const Tile &tile, const Room &room, int top, int origin, T *crop)
+{
+  const int group = threadIdx.x / 32 % 4, apart = lines_apart (tiled, tiling, tile);
+  const int line = line_at (tile.first[1] + top + 4 * group, apart), lines = args.out.height - line;
+  const int width = args.out.width, size = tiled.size[0], count = tile.count[0];
+  const char *samples = (const char *) room.samples + group_offset (group) - sample_offset (origin);
+  const auto at = [&] (const Pair *taps) { return blend_along (args.levels, samples, taps, 0, 1); };
+  T *row = step_on (crop, line * width + tile.first[0]);
+
+#pragma unroll
+  for (int c = 0; c < 3 && lines > 0; c++, row = step_on (row, width * args.out.height)) {
+    const int lane = (threadIdx.x / 128 + c) % 2 * 32 + threadIdx.x % 32;
+    const int head = -((uintptr_t) row / sizeof (T)) & (apart - 1);
+    int x = head + 2 * lane;
+    Pair *i = room.along + place_of_two (x, size), *j = room.along + place_of_two (x + 1, size);
+
+#pragma unroll 1
+    for (; x < count - 1; x += 128, i += 64, j += 64) {
+      const Quad a = at (i), b = at (j);
+      T *to = step_on (row, x);
+      for (int r = 0; r < 4; r++, to = step_on (to, apart * width))
+        store_pairs<true> (to, { a.c[c][r], b.c[c][r] }, r == 0 || r * apart < lines);
+    }
+    /* The second warp takes what is before that sector, and an odd last output. */
+    x = lane == 63 ? count - 1 : lane - 32;
+    if (lane == 63 ? (count - head) & 1 : x >= 0 && x < min (head, count)) {
+      const Quad a = at (room.along + place_of_two (x, size));
+      T *to = step_on (row, x);
+      for (int r = 0; r < 4; r++, to = step_on (to, apart * width))
+        store_one<true> (to, a.c[c][r], r == 0 || r * apart < lines);
+    }
+  }
+}
+
 /* A usual tile has no choices left to make, which would cost as much for each strip again. */
 template <Way WAY, class T>
 CCR_DEVICE void
@@ -278,7 +340,10 @@ make_strips (const CcrCropArgs &args, const CcrTiled &tiled, const CcrTiling &ti
       gathers ? gather_lines<CCR_SEMIPLANAR_8, 1> (args, tiled, room, top)
               : blend_lines<1> (args.levels, room, top, 1, last, read);
       meet (WAY == SWAPPED);
-      write_lines<WAY, true> (args, tiled, tiling, tile, room, top, gathers ? 0 : origin, crop);
+      if constexpr (WAY == SHIFTED)
+        write_shifted (args, tiled, tiling, tile, room, top, gathers ? 0 : origin, crop);
+      else
+        write_lines<WAY, true> (args, tiled, tiling, tile, room, top, gathers ? 0 : origin, crop);
       if ((top += LINES) >= tile.count[1])
         return;
     }
@@ -300,7 +365,8 @@ make_tile (const CcrCropArgs &args, const CcrTiled *windows, const CcrTiled &til
 #pragma unroll 1
     for (int n = threadIdx.x - tiled.size[1]; n < tiled.size[0]; n += THREADS) {
       const int a = n < 0, i = a ? threadIdx.x : n, last = (a ? tile.count[1] : tile.count[0]) - 1;
-      const int output = (a ? tile.first[1] : tile.first[0]) + min (i, last);
+      const int line = line_at (tile.first[1] + i, lines_apart (tiled, tiling, tile));
+      const int output = a ? min (line, tiling.outputs[1] - 1) : tile.first[0] + min (i, last);
       const CcrSpan span = tabulate (tiled, tiling, room, a, i, output, filter, has_rest);
       if (i == 0)
         ends[a][0] = span;
@@ -326,9 +392,10 @@ make_tile (const CcrCropArgs &args, const CcrTiled *windows, const CcrTiled &til
   fetch_source (args, windows, tiled, tiling, span_of);
   if (tiled.is_usual)
     return with_crop (args.out, tiled.row, [&] (auto *crop) CCR_INLINED {
-      tiling.stores_twos  ? make_strips<TWOS> (args, tiled, tiling, tile, room, xs, crop)
-      : tiling.transposes ? make_strips<SWAPPED> (args, tiled, tiling, tile, room, xs, crop)
-                          : make_strips<SINGLY> (args, tiled, tiling, tile, room, xs, crop);
+      tiled.shifts         ? make_strips<SHIFTED> (args, tiled, tiling, tile, room, xs, crop)
+      : tiling.stores_twos ? make_strips<TWOS> (args, tiled, tiling, tile, room, xs, crop)
+      : tiling.transposes  ? make_strips<SWAPPED> (args, tiled, tiling, tile, room, xs, crop)
+                           : make_strips<SINGLY> (args, tiled, tiling, tile, room, xs, crop);
     });
 
   const int origin = tiled.reading == CCR_READS_TAPS ? 0 : xs.first & ~3;

@@ -51,6 +51,7 @@ typedef struct {
   uint8_t quads;     /* of samples in a line, at most */
   bool is_dense : 1; /* its taps skip few rows */
   bool is_usual : 1; /* from NV12 to NCHW in colour, by two taps an axis; it may then be tall */
+  bool shifts : 1;   /* a usual tile's stores, so that they start on a sector of memory */
 } CcrTiled;
 
 /* What most windows go without, since a launch takes longer with every kilobyte of arguments. */

@@ -11,12 +11,15 @@
 #define MOST_OUTPUTS_TURNED 128
 #define MOST_OUTPUTS_RAGGED 128 /* of a usual tile, where rows end inside a sector of memory */
 #define LEAST_RAGGED 192        /* and are longer than this */
+#define LEAST_SHIFTED 140       /* of a tile of odd rows, for its stores to be worth shifting */
 #define RUN_OUTPUTS 64          /* that a warp makes at once */
 #define MOST_QUADS 52           /* in a line: with more, the shared memory crowds out the cache */
 #define FEW_QUADS 32     /* that a usual tile gathers, if it is ragged or its launch is small */
 #define SMALL_WAVES 1.3F /* of such tiles: so few cannot hide the wait for the frame */
 #define MOST_READS 400   /* of quads from pairs of rows, for a line */
-#define SPARSE_STEP 3.0F /* for each pair of taps: beyond it, gathering them is less work */
+#define DENSE_STEP 3.0F  /* down, for each pair of taps: up to it, all rows are prefetched; */
+#define DENSE_STEP_QUICK 9.0F /* the same in a frame that is quick to fetch */
+#define SPARSE_STEP 3.0F      /* for each pair of taps: beyond it, gathering them is less work */
 
 /* For crop-pil-cubic.cu. */
 #define CUBIC_COLUMNS 64       /* at most, but twice that halves the seams in uneven rows, */
@@ -74,12 +77,6 @@ outputs_over (Axis axis, gint samples, gint most)
   return axis.step * (float) most <= room ? most : (gint) (room / axis.step);
 }
 
-static inline gboolean
-is_dense (Axis down)
-{
-  return down.step < 3 * (float) ((down.taps + 1) / 2);
-}
-
 /* Pixels of the frame, for each output. */
 static inline float
 reads_of (const Axis axes[2])
@@ -101,6 +98,7 @@ typedef struct {
   gint count, most_vectors;
   CcrShare widest, widest_ragged;
   gint most_gathered, cubic_held;
+  float dense_step;
   CcrTiled *heavy_end, *light; /* they fill the batch from its two ends */
   CcrWindowRest *next_rest;
   gint n_parts, vectors;
@@ -115,22 +113,23 @@ shape_upright (CcrTiled *tiled, const Axis axes[2], const Cutter *cutter)
   const gint pairs[2] = { (axes[0].taps + 1) / 2, (axes[1].taps + 1) / 2 };
   const gboolean is_usual = cutter->is_usual && pairs[0] == 1 && pairs[1] == 1;
   const gboolean is_ragged = is_usual && cutter->is_ragged;
-  const CcrShare widest = is_ragged ? cutter->widest_ragged : cutter->widest;
   const gboolean gathers = axes[0].step > SPARSE_STEP * (float) pairs[0];
   const gint most_quads = pairs[1] * MOST_QUADS <= MOST_READS
                               ? MOST_QUADS
                               : MAX (MOST_READS / pairs[1], MOST_QUADS / 2);
   const gint most = gathers ? 2 * (is_usual ? cutter->most_gathered : most_quads) / pairs[0]
-                            : outputs_over (axes[0], 4 * most_quads - 3, widest.size);
-  const CcrShare along = most >= widest.size ? widest
-                         : is_ragged ? ccr_share_out (tiling->outputs[0], most, RUN_OUTPUTS / 2)
-                                     : share_line (tiling, most);
+                            : outputs_over (axes[0], 4 * most_quads - 3, MOST_OUTPUTS_LARGE);
+  const gboolean shifts = is_ragged && !tiling->stores_twos && most >= LEAST_SHIFTED &&
+                          share_line (tiling, most).size >= LEAST_SHIFTED;
+  const CcrShare widest = is_ragged ? cutter->widest_ragged : cutter->widest;
+  const CcrShare along = most >= widest.size && !shifts ? widest : share_line (tiling, most);
   const gint quads = gathers ? along.size * pairs[0] / 2 : quads_under (axes[0], along.size);
 
   ccr_set_tiles (tiled, gathers ? CCR_READS_TAPS : CCR_READS_QUADS, along,
                  (CcrShare){ CCR_STRIP_LINES, 2 });
   tiled->is_usual = is_usual;
-  tiled->is_dense = is_dense (axes[1]);
+  tiled->shifts = shifts;
+  tiled->is_dense = axes[1].step < cutter->dense_step * (float) pairs[1];
   tiled->quads = quads;
   tiled->depths[0] = pairs[0];
   tiled->depths[1] = pairs[1];
@@ -170,7 +169,7 @@ shape_pil_cubic (CcrTiled *tiled, const Axis axes[2], const Cutter *cutter)
                            samples_under (axes[1], 1) / 2 | 1 };
 
   ccr_set_tiles (tiled, CCR_READS_QUADS, across, down);
-  tiled->is_usual = false;
+  tiled->is_usual = tiled->shifts = false;
   tiled->is_dense = true;
   tiled->depths[0] = depths[0];
   tiled->depths[1] = depths[1];
@@ -282,7 +281,7 @@ cut_narrow (Cutter *restrict cutter, Narrow *restrict narrow, const CcrWindow *r
     pack_window (tiled, window, &window->axes[x], &window->axes[!x]);
     tiled->row = row;
     tiled->quads = quads_under (axes[0], narrow->shape.size[0]);
-    tiled->is_dense = is_dense (axes[1]);
+    tiled->is_dense = axes[1].step < cutter->dense_step;
     narrow->largest_step = MAX (narrow->largest_step, axes[0].step);
     narrow->reads += reads_of (axes);
   } while (++row < cutter->count && is_narrow (narrow, ++window, x));
@@ -389,6 +388,7 @@ ccr_cuda_cut_tiles (const CcrCropLaunch *launch, const CcrFrame *frame, gboolean
                     ccr_share_out (sides[0], MOST_OUTPUTS_RAGGED, RUN_OUTPUTS),
                     .most_gathered = is_small || is_ragged ? FEW_QUADS : MOST_QUADS,
                     .cubic_held = is_cubic ? choose_cubic_held (launch) : 0,
+                    .dense_step = ccr_cuda_frame_is_quick (launch) ? DENSE_STEP_QUICK : DENSE_STEP,
                     .heavy_end = batch->windows,
                     .light = batch->windows + args->count,
                     .next_rest = (CcrWindowRest *) (batch->windows + args->count) };

@@ -14,6 +14,9 @@ typedef struct {
   float read_pixels;
 } CcrCutWindows;
 
+/* Whether the whole frame takes next to no time to fetch, and little of the cache. */
+gboolean ccr_cuda_frame_is_quick (const CcrCropLaunch *launch);
+
 /* Completes a batch in which each window's `end_part` is still its own number of parts. */
 void ccr_cuda_schedule_tiles (const CcrCropLaunch *launch, const CcrCutWindows *cut,
                               CcrTiledBatch *batch);

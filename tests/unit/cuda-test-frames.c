@@ -69,21 +69,20 @@ crop_on (CcrContext *context, CcrCropJob job, const CcrFrame *frame)
   return device_map_read (out);
 }
 
-/* In any colour, type and layout. With no tolerance, the crops are whole levels. */
+/* In any type. With no tolerance, the crops are whole levels. */
 static void
-assert_alike (const Picture *picture, const CcrSampling *sampling, const CcrWindow *windows,
-              gint count, double tolerance_levels)
+assert_alike_as (const Picture *picture, const CcrSampling *sampling, const CcrWindow *windows,
+                 gint count, double tolerance_levels, CcrColor color, CcrLayout layout)
 {
   const CcrNormalization levels = { CCR_RGB, { 0, 0, 0 }, { 1, 1, 1 } };
   const CcrDataType type = random_int (CCR_FLOAT32, CCR_UINT8);
-  const CcrColor color = random_int (0, 4) ? random_int (CCR_RGB, CCR_BGR) : CCR_GRAY;
   CcrCropJob job = {
     .normalization = type == CCR_UINT8 || tolerance_levels == 0 ? levels : imagenet,
     .fill = { 114, 7, 250 },
     .windows = windows,
     .count = count,
-    .out = { NULL, type, random_int (CCR_NCHW, CCR_NHWC), count + random_int (0, 1),
-             ccr_color_channels (color), sampling->crop_height, sampling->crop_width }
+    .out = { NULL, type, layout, count + random_int (0, 1), ccr_color_channels (color),
+             sampling->crop_height, sampling->crop_width }
   };
 
   job.normalization.color = color;
@@ -94,6 +93,17 @@ assert_alike (const Picture *picture, const CcrSampling *sampling, const CcrWind
   job.out.type = CCR_FLOAT32;
   g_autoptr (Values) expected = crop_on (cpu, job, &picture->frame[CCR_HOST]);
   assert_values (actual, expected, type, tolerance_levels / job.normalization.std[1]);
+}
+
+/* In any colour and layout too. */
+static void
+assert_alike (const Picture *picture, const CcrSampling *sampling, const CcrWindow *windows,
+              gint count, double tolerance_levels)
+{
+  const CcrColor color = random_int (0, 4) ? random_int (CCR_RGB, CCR_BGR) : CCR_GRAY;
+
+  assert_alike_as (picture, sampling, windows, count, tolerance_levels, color,
+                   random_int (CCR_NCHW, CCR_NHWC));
 }
 
 static void
@@ -221,6 +231,26 @@ bicubic_crops_of_small_and_large_boxes_have_every_value (void)
   }
 }
 
+/* Their wide tiles take lines that are 16 apart, or 2 at the end, and each channel starts its pairs
+ * at another column. With many boxes, the tiles are tall. */
+static void
+crops_of_odd_widths_have_every_value_at_any_height (void)
+{
+  for (gint height = 1; height <= 130; height++) {
+    g_auto (Picture) picture = picture_new (FORMAT_NV12, 400, 100);
+    const CcrSource source =
+        plain_source (ccr_frame_side (picture.frame, 0), ccr_frame_side (picture.frame, 1));
+    const CcrGeometry geometry = { .sampling = { .crop_width = 2 * random_int (96, 210) + 1,
+                                                 .crop_height = height },
+                                   .fit = height % 3 ? CCR_FIT_STRETCH : CCR_FIT_LETTERBOX,
+                                   .edge = CCR_EDGE_FILL };
+    const gint count = height > 64 && height % 16 == 1 ? 150 : 3;
+    g_autofree CcrWindow *windows = random_windows (&geometry, &source, count);
+
+    assert_alike_as (&picture, &geometry.sampling, windows, count, 0.01, CCR_RGB, CCR_NCHW);
+  }
+}
+
 /* With so many, a block makes two strips of lines, of which the second may be short or absent. */
 static void
 many_tall_crops_have_every_line (void)
@@ -285,6 +315,7 @@ main (int argc, char **argv)
   ADD_CASE ("frames", any_number_of_stretched_boxes_keep_their_order);
   ADD_CASE ("frames", wide_crops_of_any_width_have_every_column);
   ADD_CASE ("frames", bicubic_crops_of_small_and_large_boxes_have_every_value);
+  ADD_CASE ("frames", crops_of_odd_widths_have_every_value_at_any_height);
   ADD_CASE ("frames", many_tall_crops_have_every_line);
   ADD_CASE ("frames", a_box_may_shrink_by_any_factor);
   ADD_CASE ("frames", bilinear_uint8_is_equal_to_the_level);
