@@ -19,6 +19,7 @@
 #define MOST_READS 400   /* of quads from pairs of rows, for a line */
 #define DENSE_STEP 3.0F  /* down, for each pair of taps: up to it, all rows are prefetched; */
 #define DENSE_STEP_QUICK 9.0F /* the same in a frame that is quick to fetch */
+#define EARLY_STEP 1.3F       /* across: without antialiasing, boxes below it go first */
 #define SPARSE_STEP 3.0F      /* for each pair of taps: beyond it, gathering them is less work */
 
 /* For crop-pil-cubic.cu. */
@@ -99,7 +100,8 @@ typedef struct {
   CcrShare widest, widest_ragged;
   gint most_gathered, cubic_held;
   float dense_step;
-  CcrTiled *heavy_end, *light; /* they fill the batch from its two ends */
+  gboolean has_many_taps;     /* some window */
+  CcrTiled *early_end, *late; /* they fill the batch from its two ends */
   CcrWindowRest *next_rest;
   gint n_parts, vectors;
   float read_pixels;
@@ -215,8 +217,8 @@ pack_rest (Cutter *cutter, const CcrWindow *window, CcrTiled *tiled)
                                           { window->length[x], window->length[y] } };
 }
 
-/* With the antialiased tiles first, the multiprocessors finish together. Knowing the taps, the
- * compiler cuts a window in half the time. */
+/* With the antialiased tiles first, the multiprocessors finish together. Without any, those that
+ * read least are best first. Knowing the taps, the compiler cuts a window in half the time. */
 static inline __attribute__ ((always_inline)) void
 cut_window (Cutter *cutter, const CcrWindow *window, gint row, gboolean has_two_taps)
 {
@@ -224,7 +226,9 @@ cut_window (Cutter *cutter, const CcrWindow *window, gint row, gboolean has_two_
   const Axis axes[2] = { measure_axis (window, cutter->swapped, has_two_taps),
                          measure_axis (window, !cutter->swapped, has_two_taps) };
   const float reads = reads_of (axes);
-  CcrTiled *tiled = axes[1].taps > 2 && reads >= 1 ? cutter->heavy_end++ : --cutter->light;
+  const gboolean is_early =
+      cutter->has_many_taps ? axes[1].taps > 2 && reads >= 1 : axes[0].step < EARLY_STEP;
+  CcrTiled *tiled = is_early ? cutter->early_end++ : --cutter->late;
 
   pack_window (tiled, window, &window->axes[cutter->swapped], &window->axes[!cutter->swapped]);
   tiled->row = row;
@@ -261,8 +265,7 @@ G_STATIC_ASSERT (16 * (MOST_QUADS * CCR_QUAD_VECTORS + MOST_OUTPUTS_LARGE + 2 * 
 static inline gboolean
 is_narrow (const Narrow *narrow, const CcrWindow *window, gint x)
 {
-  return window->filter < CCR_FILTER_ROI_ALIGN && window->is_stretched &&
-         measure_axis (window, x, TRUE).step <= narrow->most_step;
+  return window->is_stretched && measure_axis (window, x, TRUE).step <= narrow->most_step;
 }
 
 /* Cuts the run of narrow windows that starts at `row`, and returns its last row. Inlined, it takes
@@ -275,7 +278,7 @@ cut_narrow (Cutter *restrict cutter, Narrow *restrict narrow, const CcrWindow *r
 
   do {
     const Axis axes[2] = { measure_axis (window, x, TRUE), measure_axis (window, !x, TRUE) };
-    CcrTiled *tiled = --cutter->light;
+    CcrTiled *tiled = cutter->early_end++;
 
     *tiled = narrow->shape;
     pack_window (tiled, window, &window->axes[x], &window->axes[!x]);
@@ -296,6 +299,15 @@ shape_narrow (Narrow *narrow, float step, const Cutter *cutter)
   return shape_upright (&narrow->shape, (const Axis[]){ { step, 2 }, { 0, 2 } }, cutter);
 }
 
+static gboolean
+any_has_many_taps (const CcrWindow *windows, gint count)
+{
+  for (gint i = 0; i < count; i++)
+    if (windows[i].filter >= CCR_FILTER_ROI_ALIGN)
+      return TRUE;
+  return FALSE;
+}
+
 static void
 cut_windows (Cutter *cutter, const CcrWindow *windows)
 {
@@ -309,7 +321,7 @@ cut_windows (Cutter *cutter, const CcrWindow *windows)
   for (gint row = 0; row < cutter->count; row++) {
     const CcrWindow *window = &windows[row];
 
-    if (is_narrow (&narrow, window, cutter->swapped))
+    if (!cutter->has_many_taps && is_narrow (&narrow, window, cutter->swapped))
       row = cut_narrow (cutter, &narrow, window, row);
     else if (window->filter < CCR_FILTER_ROI_ALIGN)
       cut_window (cutter, window, row, TRUE);
@@ -389,8 +401,9 @@ ccr_cuda_cut_tiles (const CcrCropLaunch *launch, const CcrFrame *frame, gboolean
                     .most_gathered = is_small || is_ragged ? FEW_QUADS : MOST_QUADS,
                     .cubic_held = is_cubic ? choose_cubic_held (launch) : 0,
                     .dense_step = ccr_cuda_frame_is_quick (launch) ? DENSE_STEP_QUICK : DENSE_STEP,
-                    .heavy_end = batch->windows,
-                    .light = batch->windows + args->count,
+                    .has_many_taps = any_has_many_taps (launch->windows, args->count),
+                    .early_end = batch->windows,
+                    .late = batch->windows + args->count,
                     .next_rest = (CcrWindowRest *) (batch->windows + args->count) };
   cut_windows (&cutter, launch->windows);
   tiling->shared_bytes = 16 * cutter.vectors;
@@ -398,7 +411,7 @@ ccr_cuda_cut_tiles (const CcrCropLaunch *launch, const CcrFrame *frame, gboolean
   ccr_cuda_schedule_tiles (launch,
                            &(CcrCutWindows){ .is_cubic = is_cubic,
                                              .may_be_tall = likes_large || is_ragged,
-                                             .n_heavy = (gint) (cutter.heavy_end - batch->windows),
+                                             .n_early = (gint) (cutter.early_end - batch->windows),
                                              .n_parts = cutter.n_parts,
                                              .read_pixels = cutter.read_pixels },
                            batch);

@@ -19,12 +19,12 @@
 
 /* Gives a long launch's last windows smaller bicubic tiles, unless those are heavy. */
 static void
-shorten_last (CcrTiled *all, gint count, CcrTiling *tiling, gint n_heavy, float parts_at_once)
+shorten_last (CcrTiled *all, gint count, CcrTiling *tiling, gint n_early, float parts_at_once)
 {
   const gboolean is_long = (float) tiling->n_parts > CUBIC_LONG_WAVES * parts_at_once;
   float left = is_long ? CUBIC_LAST_WAVES * parts_at_once : 0;
 
-  for (gint i = count - 1; left > 0 && i >= n_heavy; i--) {
+  for (gint i = count - 1; left > 0 && i >= n_early; i--) {
     CcrTiled *tiled = &all[i];
     const CcrShare across = { tiled->size[0], (tiling->outputs[0] - 1) / tiled->size[0] + 1 };
     const gint most_rows = MIN (tiled->size[1], CUBIC_LAST_OUTPUTS / across.size);
@@ -158,7 +158,7 @@ ccr_cuda_schedule_tiles (const CcrCropLaunch *launch, const CcrCutWindows *cut,
 
   tiling->n_parts = cut->n_parts;
   if (cut->is_cubic)
-    shorten_last (batch->windows, count, tiling, cut->n_heavy,
+    shorten_last (batch->windows, count, tiling, cut->n_early,
                   (float) (CCR_CUBIC_BLOCKS * launch->gpu.multiprocessors));
   else if (cut->may_be_tall)
     heighten_some (batch->windows, count, tiling, (float) wave / (float) tiling->blocks_a_part);

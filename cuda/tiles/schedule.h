@@ -9,7 +9,7 @@
 typedef struct {
   gboolean is_cubic;
   gboolean may_be_tall; /* its usual tiles */
-  gint n_heavy;         /* windows, which come first */
+  gint n_early;         /* windows; with bicubic, the heavy ones */
   gint n_parts;
   float read_pixels;
 } CcrCutWindows;

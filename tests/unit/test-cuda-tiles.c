@@ -116,7 +116,7 @@ tiles_cover_each_crop_and_have_room_for_its_samples (void)
 static void
 a_box_of_any_width_may_join_a_narrow_one (void)
 {
-  for (gint side = 4; side <= 400; side += 4) {
+  for (gint side = 1; side <= 450; side++) {
     const CcrSampling sampling = { CCR_CV2_RESIZE, CCR_BILINEAR, 0, side, 64 };
 
     for (gint width = 1; width <= 700; width++) {
