@@ -91,8 +91,8 @@ ccr_join (CcrJoiner *joiner, const CcrJoinPart *parts, guint n_parts, GError **e
   CCR_ENTER (joiner->context->device);
   GstCropsInfo info = *gst_crops_get_info (parts[0].crops);
 
-  info.count = 0;
-  for (guint i = 0; i < n_parts; i++)
+  info.count = parts[0].count;
+  for (guint i = 1; i < n_parts; i++)
     info.count += parts[i].count;
   info.dims[0] = info.count;
 
