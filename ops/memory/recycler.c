@@ -176,6 +176,8 @@ size_class (gsize bytes)
 CcrBlock *
 ccr_recycler_take (CcrRecycler *recycler, CcrSide side, gsize bytes, GError **error)
 {
+  /* Once, and before the lock, under which it may be asked about many fences. */
+  CCR_ENTER (recycler->context->device);
   bytes = size_class (bytes);
   g_autoptr (CcrBlock) block = remove_best (recycler, side, bytes);
 

@@ -135,14 +135,23 @@ static void
 enter_in_turn (CcrDevice *device)
 {
   g_rec_mutex_lock (&turn);
-  untouched.enter (device);
+  if (untouched.enter != NULL)
+    untouched.enter (device);
 }
 
 static void
 leave_in_turn (CcrDevice *device)
 {
-  untouched.leave (device);
+  if (untouched.leave != NULL)
+    untouched.leave (device);
   g_rec_mutex_unlock (&turn);
+}
+
+void
+endurance_take_turns (void)
+{
+  test_backend ()->enter = enter_in_turn;
+  test_backend ()->leave = leave_in_turn;
 }
 
 static void
@@ -151,10 +160,8 @@ set_up (void)
   untouched = *test_backend ();
   free_spare_events ();
   /* compute-sanitizer's racecheck can lose a launch while another thread is in CUDA. */
-  if (endurance_setting ("CCR_TEST_TAKE_TURNS", 0) && untouched.enter != NULL) {
-    test_backend ()->enter = enter_in_turn;
-    test_backend ()->leave = leave_in_turn;
-  }
+  if (endurance_setting ("CCR_TEST_TAKE_TURNS", 0))
+    endurance_take_turns ();
   probe_install ();
 }
 

@@ -16,6 +16,9 @@ int endurance_main (const char *name, void (*add_tests) (TCase *tests));
 /* On the CPU, gives the back end memory of its own until the test ends. Call it first. */
 void endurance_pretend_device (void);
 
+/* Lets one thread at a time into the device, to the end of the test. */
+void endurance_take_turns (void);
+
 /* A number from the environment. */
 guint64 endurance_setting (const char *variable, guint64 unset);
 

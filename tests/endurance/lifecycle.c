@@ -134,8 +134,15 @@ GST_START_TEST (two_elements_in_series_each_attach_their_own_crops)
 }
 GST_END_TEST
 
+/* The second time they take turns on a pretended GPU, as under racecheck, where locks in the wrong
+ * order stop them. */
 GST_START_TEST (thirty_two_pipelines_keep_their_crops_apart)
 {
+  if (__i__ == 1) {
+    endurance_pretend_device ();
+    endurance_take_turns ();
+  }
+
   Feed *feeds[32];
   RefSettings settings;
 
@@ -258,7 +265,8 @@ add_tests (TCase *tests)
   tcase_add_test (tests, a_stop_during_an_allocation_query_is_survived);
   tcase_add_test (tests, a_frame_without_regions_makes_no_call_to_the_device);
   tcase_add_test (tests, two_elements_in_series_each_attach_their_own_crops);
-  tcase_add_test (tests, thirty_two_pipelines_keep_their_crops_apart);
+  tcase_add_loop_test (tests, thirty_two_pipelines_keep_their_crops_apart, 0,
+                       test_backend ()->has_device_memory ? 1 : 2);
   tcase_add_test (tests, threads_read_the_same_crops_while_the_stream_runs);
   tcase_add_test (tests, threads_read_the_same_crops_after_the_pipeline_is_gone);
 }
